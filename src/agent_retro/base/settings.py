@@ -1,0 +1,81 @@
+"""The settings file. Each feature declares its own table as a dataclass with defaults."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from typing import Any, TypeVar
+
+from agent_retro.base.errors import RetroError
+from agent_retro.base.folders import TEAM_FOLDER, data_folder
+from agent_retro.base.text import read_text
+
+FORMAT_VERSION = 1
+Table = TypeVar("Table")
+
+_TYPE_NAMES = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text in quotes",
+    tuple: "a list of texts in quotes",
+}
+
+
+def settings_file() -> str:
+    return os.path.join(data_folder(), "settings.toml")
+
+
+def team_settings_file(checkout: str | os.PathLike[str]) -> str:
+    return os.path.join(checkout, TEAM_FOLDER, "settings.toml")
+
+
+def read_settings(name: str, table: type[Table], checkout: str | os.PathLike[str] | None = None) -> Table:
+    """The table `[name]`. With a checkout, the team's file counts too: lists add up, and the user's value wins.
+
+    A field's default gives its type: bool, int, float, str, or a tuple of strings.
+    """
+    values: dict[str, Any] = {}
+    for path in [*([team_settings_file(checkout)] if checkout else []), settings_file()]:
+        for key, value in read_table(path, name, table).items():
+            values[key] = values.get(key, ()) + value if isinstance(value, tuple) else value
+    return table(**values)
+
+
+def read_table(path: str, name: str, table: type[Any]) -> dict[str, Any]:
+    """What one file sets in `[name]`, checked against the dataclass."""
+    written = read_settings_file(path).get(name, {})
+    if not isinstance(written, dict):
+        raise RetroError(f"{path}: `{name}` must be a table, written as [{name}].")
+    defaults = {field.name: field.default for field in dataclasses.fields(table)}
+    values = {}
+    for key, value in written.items():
+        if key not in defaults:
+            raise RetroError(f"{path}: [{name}] has no setting `{key}`. It has: {', '.join(defaults)}.")
+        expected = type(defaults[key])
+        if expected is tuple and isinstance(value, list) and all(isinstance(item, str) for item in value):
+            value = tuple(value)
+        elif expected is float and type(value) is int:
+            value = float(value)
+        if type(value) is not expected:
+            raise RetroError(f"{path}: `{key}` in [{name}] must be {_TYPE_NAMES[expected]}, not {value!r}.")
+        values[key] = value
+    return values
+
+
+def read_settings_file(path: str) -> dict[str, Any]:
+    if not os.path.lexists(path):
+        return {}
+    import tomllib  # Python 3.11; the hooks read a compiled snapshot instead
+
+    try:
+        settings = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise RetroError(f"{path} is not valid TOML: {error}.") from error
+    version = settings.pop("version", FORMAT_VERSION)
+    if version != FORMAT_VERSION:
+        raise RetroError(f"{path} has format version {version!r}; this retro reads {FORMAT_VERSION}. Update retro.")
+    for key, value in settings.items():
+        if not isinstance(value, dict):
+            raise RetroError(f"{path}: `{key}` stands outside any table. Put it under a heading such as [history].")
+    return settings

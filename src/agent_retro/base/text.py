@@ -1,0 +1,85 @@
+"""Text as people save it, and text that is safe to show."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import stat
+
+from agent_retro.base.errors import RetroError
+
+MAX_TEXT_FILE_BYTES = 8 * 1024 * 1024
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+_CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def marked_encoding(head: bytes) -> str | None:
+    """The encoding that a byte order mark names, or that the zero bytes of unmarked UTF-16 betray."""
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
+        return "utf-16-le"
+    if len(head) >= 4 and head[1] and head[3] and not head[0] and not head[2]:
+        return "utf-16-be"
+    return None
+
+
+def decode_text(content: bytes) -> str:
+    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with every line ending as a line feed."""
+    encoding = marked_encoding(content)
+    try:
+        text = content.decode(encoding or "utf-8")
+    except UnicodeDecodeError:
+        text = content.decode(encoding or "cp1252", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: str | os.PathLike[str], *, limit: int = MAX_TEXT_FILE_BYTES) -> str:
+    """Read a file that a person may have saved. A pipe, a device or a huge file is refused at once."""
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise RetroError(f"{path} is not a regular file.")
+        if status.st_size > limit:
+            raise RetroError(f"{path} holds {status.st_size:,} bytes, over the limit of {limit:,}.")
+        with open(path, "rb") as file:
+            return decode_text(file.read())
+    except OSError as error:
+        raise RetroError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def strip_escapes(text: str) -> str:
+    """Drop a terminal's colour and title sequences."""
+    return re.sub(_ESCAPES, "", text) if "\x1b" in text else text
+
+
+def harmless(text: str) -> str:
+    """Text that cannot move the cursor, retitle the window or reorder what a terminal shows."""
+    return re.sub(_CONTROLS, "\ufffd", strip_escapes(text).replace("\r\n", "\n"))
+
+
+def one_line(text: str, width: int) -> str:
+    """Harmless text on one line of at most `width` characters."""
+    line = harmless(" ".join(text[: width * 20].split()))
+    return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def estimate_tokens(text: str) -> int:
+    """A cautious guess: 3.5 ASCII characters to a token, and a token for any other character."""
+    plain = len(text.encode("ascii", "ignore"))
+    return (plain * 2 + 6) // 7 + len(text) - plain
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """`count(2, "session")` is "2 sessions"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

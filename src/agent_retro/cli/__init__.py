@@ -1,0 +1,1 @@
+"""A file per command, loaded lazily, under one error boundary."""

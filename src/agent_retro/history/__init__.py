@@ -1,0 +1,1 @@
+"""The SQLite index: incremental, redacted, and kept when transcripts are deleted."""

@@ -1,0 +1,34 @@
+"""What the index needs to know of signals, which are defined a layer above it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from agent_retro.transcripts.model import Session, Step
+
+
+class Signal(msgspec.Struct, omit_defaults=True, gc=False):
+    """A fact about one session, anchored at a step. It is stored under its class's name."""
+
+    step: int
+    time: float
+
+
+Detector = Callable[[Session, Sequence[Step]], Iterable[Signal]]
+"""Sees consecutive steps of one thread: all of a usual one, and overlapping windows of a very long one.
+
+So it may look `REACH` steps around a signal's own, and must not rely on the session's totals.
+"""
+
+REACH = 200
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The detectors to run. When `version` changes, they run again on the stored steps."""
+
+    version: str
+    detect: Detector

@@ -1,0 +1,1 @@
+"""The plugin's entry point. Imports base alone until a guard may match."""

@@ -1,0 +1,1 @@
+"""The batch of worthy sessions, its questions and the ledger."""

@@ -1,0 +1,1 @@
+"""Proposals, approval, the journal, undo, effect and escalation."""

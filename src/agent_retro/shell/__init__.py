@@ -1,0 +1,1 @@
+"""A command line as the programs that it runs."""

@@ -1,0 +1,1 @@
+"""Skill health, and the study of one session."""

@@ -1,0 +1,65 @@
+"""How anything reaches the terminal: results on stdout, remarks on stderr, and no control character unasked."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+from typing import Literal
+
+import click
+import msgspec
+
+from agent_retro.base.text import harmless
+
+Tone = Literal["strong", "faint", "good", "warn", "bad", "accent"]
+
+_CODES = {"strong": "1", "faint": "2", "good": "32", "warn": "33", "bad": "31", "accent": "36"}
+# Styles travel through the text under a marker that no transcript can know, so the rest can be made harmless.
+_MARKER = f"\ue000{os.urandom(4).hex()}"
+
+
+def styled(text: str, tone: Tone) -> str:
+    """Mark text for `echo` to colour. Pad it first: the marks have a length."""
+    return f"{_MARKER}{_CODES[tone]};{text}{_MARKER}0;"
+
+
+def plain(text: str) -> str:
+    """Harmless text without its styles, as for a file."""
+    return re.sub(_MARKER + r"\d+;", "", harmless(text))
+
+
+def echo(text: str = "") -> None:
+    """Print a result, in colour only on a terminal and never under NO_COLOR."""
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+        click.echo(re.sub(_MARKER + r"(\d+);", "\x1b[\\1m", harmless(text)))
+    else:
+        click.echo(plain(text))
+
+
+def remark(text: str) -> None:
+    """Print progress or a warning."""
+    click.echo(plain(text), err=True)
+
+
+def print_json(value: object) -> None:
+    """Print one object. It may hold Structs, dataclasses and paths."""
+    text = msgspec.json.format(msgspec.json.encode(value, enc_hook=os.fspath), indent=2).decode()
+    click.echo(re.sub("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda match: f"\\u{ord(match[0]):04x}", text))
+
+
+def date(moment: float) -> str:
+    """The local day, or "undated"."""
+    return time.strftime("%Y-%m-%d", time.localtime(moment)) if moment else "undated"
+
+
+def iso_time(moment: float) -> str | None:
+    """A moment as JSON output has it."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment)) if moment else None
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
