@@ -1,0 +1,1 @@
+"""Finding secrets in text. `base.redaction` is the way in."""
