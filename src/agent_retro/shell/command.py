@@ -42,8 +42,20 @@ class Command(NamedTuple):
 
     @property
     def head(self) -> str:
-        """A short name to group by: `git stash pop`, `npm run lint`, `pytest`."""
-        return " ".join((self.program, *self.subcommand))
+        """A short name to group by: `git stash pop`, `npm run lint`, `pytest`, `python manage.py`."""
+        return " ".join(filter(None, (self.program, *self.subcommand, self.script)))
+
+    @property
+    def script(self) -> str:
+        """The name of the file that an interpreter runs, if this is one."""
+        if self.program.rstrip("0123456789.") not in _INTERPRETERS or not self.arguments:
+            return ""
+        if not {"-c", "-e", "-p", "-n", "--eval", "--test"}.isdisjoint(
+            self.words[: self.words.index(self.arguments[0])]
+        ):
+            return ""
+        name = self.arguments[0].replace("\\", "/").rpartition("/")[2]
+        return name if name[:1].isalnum() and " " not in name else ""
 
     def has_flag(self, flag: str) -> bool:
         """Whether the flag is given, also as one letter of a bundle such as `-rf`."""
@@ -56,4 +68,9 @@ class Command(NamedTuple):
 
 
 # Programs whose long flags have one hyphen, so that `-race` does not hold `-r`.
-_LONG_FLAGS = frozenset({"go", "find", "java", "javac", "gcc", "clang", "terraform", "tofu", "xcodebuild", "ffmpeg", "openssl"})
+_LONG_FLAGS = frozenset(
+    {"go", "find", "java", "javac", "gcc", "clang", "terraform", "tofu", "xcodebuild", "ffmpeg", "openssl"}
+)
+_INTERPRETERS = frozenset(
+    {"python", "py", "node", "tsx", "ts-node", "ruby", "php", "bash", "sh", "zsh", "pwsh", "powershell"}
+)

@@ -1,0 +1,103 @@
+"""From a command line to its commands."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from agent_retro.shell.command import Command
+from agent_retro.shell.programs import split_words
+from agent_retro.shell.purpose import purpose_of
+from agent_retro.shell.words import Call, split_plain
+from agent_retro.shell.wrappers import peel, program_name, run_by_find, script_of
+
+MAX_COMMAND_LENGTH = 100_000
+MAX_WRAPPERS = 16
+
+_POWERSHELL = re.compile(
+    r"(?:^|[;|(] ?)(?:(?:Get|Set|New|Remove|Select|Write|Test|Invoke|Start|Stop|Where|ForEach|Out|Copy|Move|Push)-[A-Z]"
+    r"|\$env:\w+ ?=|& ['\"$.]|\.\\\w)|^\$\w+ = "
+)
+
+
+@lru_cache(maxsize=2048)
+def parse(command_line: str, dialect: str = "") -> tuple[Command, ...]:
+    """The commands that the line runs, in the order written; never one that it only mentions.
+
+    `dialect` is `bash`, `powershell` or `cmd`, and is guessed if empty. No line raises: one that is broken gives what
+    can be made out, and one longer than `MAX_COMMAND_LENGTH` gives nothing.
+    """
+    if len(command_line) > MAX_COMMAND_LENGTH:
+        return ()
+    dialect = dialect or _guess_dialect(command_line)
+    return tuple(command for call in _split(command_line, dialect) for command in _commands(call, ()))
+
+
+def _guess_dialect(line: str) -> str:
+    """By the first line outside its quotes, so that a script which it passes on or writes has no say."""
+    first = line.lstrip().partition("\n")[0][:400]
+    return "powershell" if _POWERSHELL.search(first) and _POWERSHELL.search(_emptied(first)) else "bash"
+
+
+def _emptied(line: str) -> str:
+    return re.sub(r"""'[^']*'?|"(?:[^"\\]|\\.)*"?""", "''", line)
+
+
+def _split(line: str, dialect: str) -> list[Call]:
+    if dialect in ("powershell", "cmd"):
+        from agent_retro.shell.windows import split_windows
+
+        return split_windows(line, dialect)
+    calls = split_plain(line)
+    if calls is None:
+        from agent_retro.shell.tree import split_bash
+
+        calls = split_bash(line)
+    return calls
+
+
+def _commands(call: Call, wrappers: tuple[str, ...]) -> list[Command]:
+    path, *words = call.words
+    program = program_name(path)
+    while len(wrappers) < MAX_WRAPPERS and (peeled := peel(program, words)):
+        wrapper, variables, (path, *words) = peeled
+        wrappers += (wrapper,)
+        call.variables += variables
+        program = program_name(path)
+    deeper = len(wrappers) < MAX_WRAPPERS
+    if deeper and (script := script_of(program, words, call.stdin)) and (calls := _split(script[1], script[2])):
+        return [command for inner in _in_place_of(call, calls) for command in _commands(inner, (*wrappers, script[0]))]
+    subcommand, flags, arguments = split_words(program, words)
+    command = Command(
+        program,
+        tuple(subcommand),
+        tuple(flags),
+        tuple(arguments),
+        tuple(words),
+        path,
+        wrappers,
+        tuple(call.variables),
+        tuple(call.redirections),
+        call.joined_by,
+        call.followed_by,
+        call.within,
+    )
+    commands = [command._replace(purpose=purpose_of(command))]
+    if deeper and program == "find":
+        for run in run_by_find(words):
+            inner = Call(within=(*call.within, "loop"))
+            inner.words = run
+            commands += _commands(inner, (*wrappers, "find -exec"))
+    return commands
+
+
+def _in_place_of(shell: Call, calls: list[Call]) -> list[Call]:
+    """A script's calls take over their shell's neighbours, variables and redirections."""
+    last = next((call for call in reversed(calls) if "substitution" not in call.within), calls[-1])
+    calls[0].joined_by = shell.joined_by
+    last.followed_by = shell.followed_by or last.followed_by
+    for call in calls:
+        call.within = (*shell.within, "script", *call.within)
+        call.variables[:0] = shell.variables[:32]
+        call.redirections += shell.redirections[:32]
+    return calls
