@@ -1,14 +1,13 @@
 """The fixtures `claude` and `codex`: real clients in the test's own `home` and `project`."""
 
 import contextlib
-import os
 import sys
 import tempfile
 
 import pytest
 
 from tests.clients.agents import Claude, Codex
-from tests.clients.isolation import CLIENTS, Isolation
+from tests.clients.isolation import CLIENTS, Isolation, missing
 
 INSTALL = "npm install --prefix tests/clients"
 
@@ -18,7 +17,7 @@ def isolation(home, project):
     if sys.platform == "win32":
         pytest.skip("The clients are isolated only on Linux and macOS.")
     if not all((CLIENTS / name).exists() for name in ("claude", "codex")):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"The clients are missing: run `{INSTALL}`.")
+        missing(f"The clients are missing: run `{INSTALL}`.")
     with contextlib.ExitStack() as stack:
         # The clients put sockets here, and pytest's own folders are too deep for a socket's path.
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="retro-", ignore_cleanup_errors=True))

@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.clients.model import Model
 
 CLIENTS = Path(__file__).parent / "node_modules" / ".bin"
@@ -23,6 +25,11 @@ parent = socket.socket(fileno=0)
 socket.send_fds(parent, [b"."], [listener.fileno()])
 parent.recv(1)
 """
+
+
+def missing(reason):
+    """Skip the test on a developer's machine. In CI a skip would hide that it never ran."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 class Isolation:

@@ -105,7 +105,9 @@ def _calls(tool: str, given: Any, cwd: str) -> list[Call]:
     if tool not in _ACTIONS or not path:
         return []
     edits = given["edits"] if isinstance(given.get("edits"), list) else [given]
-    added = "\n".join(_text(edit, "new_string") or _text(edit, "content") or _text(edit, "new_source") for edit in edits)
+    added = "\n".join(
+        _text(edit, "new_string") or _text(edit, "content") or _text(edit, "new_source") for edit in edits
+    )
     removed = "\n".join(_text(edit, "old_string") for edit in edits)
     return [Call(_ACTIONS[tool], path=os.path.normpath(os.path.join(cwd, path)), added=added, removed=removed)]
 

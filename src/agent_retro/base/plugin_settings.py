@@ -1,0 +1,46 @@
+"""The `[plugin]` table of the settings. Hooks get it through `hook_settings`, and never import this file."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from agent_retro.base.errors import RetroError
+from agent_retro.base.privacy import load_redactor
+from agent_retro.base.settings import read_settings, read_settings_file, settings_file
+
+OFFERS = ("daily", "session", "off")
+
+
+@dataclass(frozen=True)
+class PluginSettings:
+    """A threshold of 0 switches its reason off."""
+
+    offer: str = "daily"
+    offer_after_hour: int = 16
+    offer_sessions: int = 3
+    offer_days: int = 7
+    edits: int = 3
+    files: int = 2
+    minutes: int = 20
+    commits: int = 1
+    edits_with_tests: int = 2
+    calls: int = 30
+    failures: int = 3
+    pushback: int = 2
+    keep_days: int = 14
+    update_index: bool = True
+
+
+def compile_settings(checkout: str) -> dict[str, Any]:
+    """All that the hooks need of the settings, as plain values."""
+    values = asdict(read_settings("plugin", PluginSettings, checkout))
+    if values["offer"] not in OFFERS:
+        raise RetroError(f"`offer` in [plugin] must be one of {', '.join(OFFERS)}, not {values['offer']!r}.")
+    for key, value in values.items():
+        if isinstance(value, int) and (value < 0 or (key == "offer_after_hour" and value > 23)):
+            raise RetroError(f"`{key}` in [plugin] cannot be {value}.")
+    exclude = read_settings_file(settings_file()).get("history", {}).get("exclude", [])
+    if not isinstance(exclude, list) or not all(isinstance(entry, str) for entry in exclude):
+        raise RetroError(f"{settings_file()}: `exclude` in [history] must be a list of texts in quotes.")
+    return {**values, "exclude": exclude, "patterns": load_redactor().patterns}

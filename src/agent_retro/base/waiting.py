@@ -1,0 +1,73 @@
+"""The worthy sessions that wait for an interview: a file for each, in a folder for each project."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from agent_retro.base.events import events_folder, is_session_id, log_file, parse_events, read_log
+from agent_retro.base.folders import data_folder
+from agent_retro.base.snapshot import list_folder, read_record, remove, short_key, write_record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+
+def _top() -> str:
+    return os.path.join(data_folder(), "waiting")
+
+
+def _folder(root: str) -> str:
+    return os.path.join(_top(), short_key(os.path.normcase(root)))
+
+
+def mark_worthy(root: str, session: str, reasons: list[str]) -> None:
+    """Queue the session, or renew its reasons. It keeps the time since which it has waited."""
+    path = os.path.join(_folder(root), session)
+    entry = read_record(path)
+    if entry.get("reasons") != reasons:
+        write_record(path, {"root": root, "since": entry.get("since") or time.time(), "reasons": reasons})
+
+
+def waiting_sessions(root: str) -> dict[str, tuple[float, list[str]]]:
+    """Since when each of the project's sessions has waited, and why; the longest waiting first."""
+    found = {}
+    for session in filter(is_session_id, list_folder(_folder(root))):
+        entry = read_record(os.path.join(_folder(root), session))
+        if isinstance(entry.get("since"), (int, float)) and isinstance(entry.get("reasons"), list):
+            found[session] = (entry["since"], list(map(str, entry["reasons"])))
+    return dict(sorted(found.items(), key=lambda item: item[1][0]))
+
+
+def unqueue(session: str) -> None:
+    for key in list_folder(_top()):
+        remove(os.path.join(_top(), key, session))
+
+
+def logged_sessions() -> list[str]:
+    return sorted(set(filter(is_session_id, (name.partition(".")[0] for name in list_folder(events_folder())))))
+
+
+def sessions_started_in(roots: Iterable[str]) -> list[str]:
+    """The logged sessions of the project that has had these roots."""
+    places = set(roots)
+    starts = {session: next(parse_events(read_log(session, 0)), {}) for session in logged_sessions()}
+    return [session for session, start in starts.items() if start.get("root") in places]
+
+
+def forget_logs(sessions: Iterable[str]) -> None:
+    """Delete all that the hooks hold of these sessions."""
+    doomed = set(filter(is_session_id, sessions))
+    for session in doomed:
+        unqueue(session)
+    for name in list_folder(events_folder()):
+        if name.partition(".")[0] in doomed:
+            remove(os.path.join(events_folder(), name))
+
+
+def prune_logs(before: float) -> None:
+    """Delete the logs that were last written before then, unless they still wait."""
+    waiting = {session for key in list_folder(_top()) for session in list_folder(os.path.join(_top(), key))}
+    written = {session: log_file(session) for session in logged_sessions() if session not in waiting}
+    forget_logs(name for name, path in written.items() if not os.path.isfile(path) or os.path.getmtime(path) < before)

@@ -1,0 +1,67 @@
+"""When the agent runs a retro command that approves or deletes something, the user's keypress decides."""
+
+from __future__ import annotations
+
+from agent_retro.hooks.invocations import Words, retro_arguments
+from agent_retro.hooks.protocol import Answer, Event
+
+_EFFECTS = {
+    "apply": "approves proposals and writes them to your instruction or memory files",
+    "undo": "takes applied proposals back out of your files",
+    "dismiss": "puts findings or proposals away, or brings them back",
+    "review": "lets whoever answers approve the open proposals",
+    "forget": "deletes stored history for good",
+    "skills": "rewrites skills without a review",
+    "guard": "changes which guards act on the agent's calls",
+}
+_HARMLESS_GUARD_COMMANDS = ("", "replay", "list", "show", "test", "log", "propose")
+_HARMLESS_FLAGS = ("--help", "-h", "--dry-run")
+_MAX_REASON = 3000
+
+
+def ask_before_approving(event: Event) -> Answer | None:
+    """One question for the whole command line, however many approvals it holds."""
+    runs = [(run, effect) for call in event.calls for run in retro_arguments(call.command) if (effect := _effect(run))]
+    if not runs:
+        return None
+    from agent_retro.base.redaction import redact
+    from agent_retro.base.text import harmless, one_line
+
+    lines = []
+    for run, effect in runs[:20]:
+        lines += [f"`{one_line(redact(' '.join(['retro', *run])), 200)}` {effect}.", *_changes(event, run)]
+    reason = harmless("\n".join(lines))
+    if len(reason) > _MAX_REASON or len(runs) > 20:
+        reason = reason[:_MAX_REASON] + "\n… and more. `retro review` shows all of it."
+    return Answer("ask", reason=reason)
+
+
+def _effect(arguments: Words) -> str:
+    flags = [word.partition("=")[0] for word in arguments if word.startswith("-")]
+    # Only as the first flag is one of these surely no other flag's value.
+    if flags and flags[0] in _HARMLESS_FLAGS:
+        return ""
+    name, action, *_ = [*(word for word in arguments if not word.startswith("-")), "", ""]
+    if "--auto-update" in flags or (
+        (name == "skills" or "--improve-skill" in flags) and not {"--yes", "-y"}.isdisjoint(flags)
+    ):
+        return _EFFECTS["skills"]
+    if "$" in name:
+        return "may approve or delete something"
+    if name == "skills" or (name == "guard" and action in _HARMLESS_GUARD_COMMANDS):
+        return ""
+    return _EFFECTS.get(name, "")
+
+
+def _changes(event: Event, arguments: Words) -> list[str]:
+    """The lines that the named proposals add and remove. Without the environment the question stands without them."""
+    from agent_retro.base.environment import load_dependencies
+
+    try:
+        if arguments[0] not in ("apply", "undo", "dismiss", "guard") or not load_dependencies():
+            return []
+        from agent_retro.hooks.proposed import describe_proposals
+
+        return describe_proposals(event.cwd, arguments[1:], undoing=arguments[0] == "undo")
+    except Exception:
+        return []
