@@ -24,6 +24,8 @@ So it may look `REACH` steps around a signal's own, and must not rely on the ses
 """
 
 REACH = 200
+MESSAGES = "messages"
+"""What people wrote is stored beside the signals too, under this kind, so that listing it unpacks no pages."""
 
 
 @dataclass(frozen=True)

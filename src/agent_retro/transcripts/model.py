@@ -17,6 +17,7 @@ Kind = Literal["person", "program", "agent", "call", "interrupt", "notice"]
 Action = Literal["", "shell", "read", "edit", "write", "search", "fetch", "agent", "skill", "ask", "plan", "other"]
 Status = Literal["", "pending", "ok", "error", "refused", "interrupted"]
 Refuser = Literal["", "person", "rule", "hook", "nobody"]
+ThreadKind = Literal["main", "fork", "subagent", "guardian"]
 
 
 class Step(msgspec.Struct, array_like=True, gc=False):
@@ -79,7 +80,7 @@ class Thread(msgspec.Struct):
     """A run of steps within a session: the main conversation, what a fork added, a sub-agent or a guardian."""
 
     key: str
-    kind: Literal["main", "fork", "subagent", "guardian"]
+    kind: ThreadKind
     agent_type: str = ""
     task: str = ""
     parent_step: int = 0
@@ -120,14 +121,13 @@ class Session(msgspec.Struct):
     version: str = ""
     branches: list[str] = []
     aliases: list[str] = []
-    """The ids of its forks."""
+    """The ids of its forks, and of sub-agents that have one of their own."""
     files: list[str] = []
     threads: list[Thread] = []
     usage: list[Usage] = []
     active_days: dict[str, float] = {}
     """Active seconds by UTC day."""
     messages: int = 0
-    bad_lines: int = 0
     author: str = ""
     """Whose session it is, when it came in a teammate's bundle."""
     expired: bool = False
@@ -169,6 +169,25 @@ class Session(msgspec.Struct):
                         inside = inside[len(nest) :].partition("/")[2]
                 return inside or "."
         return path
+
+
+class Head(msgspec.Struct):
+    """What the first records of a file say about it."""
+
+    agent: str
+    id: str
+    """Of the conversation in this file. Claude Code's sub-agents carry their session's."""
+    cwd: str = ""
+    started: float = 0.0
+    kind: ThreadKind = "main"
+    parent: str = ""
+    """The id of the conversation that this one was forked from or started by."""
+    anchor: str = ""
+    """The same in every file that starts with a copy of the same record."""
+    midway: bool = False
+    """It starts at a compaction, so its anchor may lie inside another file."""
+    remote: str = ""
+    """The address of the repository, where the client records it."""
 
 
 WORKTREE_FOLDERS = (".claude/worktrees/", ".worktrees/")

@@ -1,0 +1,74 @@
+"""What the index knows of each file: what it is, and how far it has been read."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import zlib
+
+import msgspec
+
+from agent_retro.history.packing import DamagedRecordError
+from agent_retro.history.places import Place
+from agent_retro.transcripts.model import Head
+from agent_retro.transcripts.source import Cursor
+
+_SAMPLES = 16
+_SAMPLE_BYTES = 4096
+
+
+class Entry(msgspec.Struct):
+    """A file with no `head` is no transcript, for the `problem` given."""
+
+    path: str
+    stamp: tuple[int, int]
+    """Its size and time of change when it was last looked at."""
+    head: Head | None = None
+    place: Place = Place()
+    problem: str = ""
+    cursor: Cursor = msgspec.field(default_factory=Cursor)
+    complete: bool = False
+    """Read to the end, as of `stamp`."""
+    mark: tuple[int, int] = (0, 0)
+    """A length, and the checksum of samples from that many bytes: an append leaves it true, a rewrite does not."""
+    session: str = ""
+
+
+_DECODER = msgspec.msgpack.Decoder(Entry)
+
+
+def stamp(status: os.stat_result) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns
+
+
+def checksum(path: str, length: int) -> int:
+    """Of the whole of a small file, and of evenly spread samples of a large one."""
+    with open(path, "rb", buffering=0) as file:
+        if length <= _SAMPLES * _SAMPLE_BYTES:
+            return zlib.crc32(file.read(length))
+        total = 0
+        for sample in range(_SAMPLES):
+            file.seek((length - _SAMPLE_BYTES) * sample // (_SAMPLES - 1))
+            total = zlib.crc32(file.read(_SAMPLE_BYTES), total)
+        return total
+
+
+def load_entries(connection: sqlite3.Connection) -> dict[str, Entry]:
+    """Without the readers' states, which only a file that has grown needs."""
+    try:
+        return {path: _DECODER.decode(blob) for path, blob in connection.execute("SELECT path, entry FROM files")}
+    except (msgspec.DecodeError, TypeError) as error:
+        raise DamagedRecordError(str(error)) from error
+
+
+def load_state(connection: sqlite3.Connection, path: str) -> bytes:
+    row = connection.execute("SELECT state FROM files WHERE path = ?", (path,)).fetchone()
+    return (row and row[0]) or b""
+
+
+def save_entry(connection: sqlite3.Connection, entry: Entry) -> None:
+    bare = msgspec.structs.replace(entry, cursor=msgspec.structs.replace(entry.cursor, state=b""))
+    connection.execute(
+        "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)",
+        (entry.path, entry.session, msgspec.msgpack.encode(bare), entry.cursor.state),
+    )

@@ -1,0 +1,188 @@
+"""The history as the rest of retro sees it: the sessions in scope, their steps, and their signals."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from agent_retro.base.code import code_mark
+from agent_retro.base.errors import RetroError
+from agent_retro.base.projects import Project
+from agent_retro.base.repository import is_excluded
+from agent_retro.history.coverage import measure_coverage
+from agent_retro.history.database import Database, is_unwritable
+from agent_retro.history.forgetting import load_forgotten
+from agent_retro.history.ingest import Job, run_job
+from agent_retro.history.packing import DamagedRecordError, pack, unpack, unpack_steps
+from agent_retro.history.scope import Scope
+from agent_retro.history.settings import history_settings
+from agent_retro.history.signal import MESSAGES, Analysis, Signal
+from agent_retro.history.storage import StoredPages, load_sessions, resume, save
+from agent_retro.history.update import Progress, Update, current_rules, in_place
+from agent_retro.transcripts.model import Session, Step, portable
+from agent_retro.transcripts.recorder import PAGE_STEPS, page_of
+
+SignalT = TypeVar("SignalT", bound=Signal)
+Value = TypeVar("Value")
+
+_CACHED_PER_NAME = 12
+_CACHED_CODE = ("history", "instructions", "signals", "triggers", "findings", "study", "lessons")
+
+
+class History:
+    """Making one updates the index."""
+
+    def __init__(
+        self, database: Database, project: Project, scope: Scope, analysis: Analysis, progress: Progress
+    ) -> None:
+        self.database, self.project, self.scope = database, project, scope
+        self._settings = history_settings()
+        self._rules = current_rules(analysis, self._settings)
+        updated = Update(database, project, scope, self._settings, self._rules, progress).run()
+        self._stored = updated.sessions
+        self.updated_sessions = len(updated.changed)
+        self._page = functools.lru_cache(maxsize=32)(self._load_page)
+        self._select()
+        self.coverage = measure_coverage(updated, self._placed, everywhere=bool(scope.sources or scope.all_projects))
+
+    def sessions(self) -> list[Session]:
+        """Those in scope, oldest first."""
+        return list(self._in_scope.values())
+
+    def stored_sessions(self) -> list[Session]:
+        """All that the index holds, of any project and from any source."""
+        return [stored.session for stored in self._stored.values()]
+
+    def filtered_out(self) -> int:
+        """How many sessions the scope's dates, agents and exclusions leave out."""
+        return sum(not self.scope.admits(session) for session in self._placed)
+
+    def session(self, name: str) -> Session:
+        """A stored session by its id, the id of a fork, or the beginning of either. One in scope comes first."""
+        if name in self._stored:
+            return self._stored[name].session
+        for sessions in (self.sessions(), self.stored_sessions()) if name else ():
+            matches = [one for one in sessions if any(other.startswith(name) for other in (one.id, *one.aliases))]
+            if len(matches) == 1:
+                return matches[0]
+            if matches:
+                listed = ", ".join(match.id for match in matches[:8])
+                raise RetroError(f"{name!r} fits {len(matches)} sessions: {listed}. Give more of the id.")
+        raise RetroError(f"There is no session {name!r}. `retro sessions` lists them; --from PATH reads a transcript.")
+
+    def steps(self, session: Session) -> list[Step]:
+        """In order of number: the main conversation, then each fork and sub-agent."""
+        pages = StoredPages(self.database.connection, session.id)
+        return [step for page in pages for step in unpack_steps(pages[page])]
+
+    def step(self, session: Session, number: int) -> Step | None:
+        steps = self._page(session.id, page_of(number)) if 0 < number < 1 << 60 else []
+        position = (number - 1) % PAGE_STEPS
+        return steps[position] if position < len(steps) else None
+
+    def messages(self, session: Session | None = None) -> list[tuple[Session, Step]]:
+        """What people wrote, in scope or in one session."""
+        return self._listed(MESSAGES, Step, session)
+
+    def signals(self, kind: type[SignalT], session: Session | None = None) -> list[tuple[Session, SignalT]]:
+        """The signals of one class, in scope or in one session."""
+        if session:
+            self._analyse(session)
+        return self._listed(kind.__name__, kind, session)
+
+    def signal_counts(self, kind: type[Signal]) -> dict[str, int]:
+        """By session id. These outlast the retention period."""
+        query = "SELECT session, sum(count) FROM signals WHERE kind = ? GROUP BY session"
+        return dict(self.database.connection.execute(query, (kind.__name__,)))
+
+    def cached(self, name: str, key: str, kind: Any, build: Callable[[], Value]) -> Value:
+        """What `build` returns, remembered until `key`, the sessions in scope or retro itself change."""
+        revisions = [self._stored[session].revision for session in self._in_scope]
+        basis = (key, self.project.id, self.scope.since, self.scope.until, code_mark(*_CACHED_CODE), revisions)
+        digest = hashlib.sha256(ascii(basis).encode()).hexdigest()
+        row = self.database.connection.execute("SELECT value FROM cache WHERE name = ? AND key = ?", (name, digest))
+        for (blob,) in row.fetchall():
+            with contextlib.suppress(DamagedRecordError):
+                remembered: Value = unpack(blob, kind)
+                return remembered
+        value = build()
+        try:
+            with self.database.transaction() as connection:
+                # A session that was forgotten or redacted meanwhile must not come back through the cache.
+                current = {revision for (revision,) in connection.execute("SELECT revision FROM sessions")}
+                if current.issuperset(revisions):
+                    connection.execute(
+                        "REPLACE INTO cache VALUES (?, ?, ?, ?)", (name, digest, time.time(), pack(value))
+                    )
+                newest = "SELECT key FROM cache WHERE name = ?1 ORDER BY used DESC LIMIT ?2"
+                connection.execute(
+                    f"DELETE FROM cache WHERE name = ?1 AND key NOT IN ({newest})", (name, _CACHED_PER_NAME)
+                )
+        except sqlite3.Error as error:
+            if not is_unwritable(error):
+                raise
+        return value
+
+    def store(self, session: Session, steps: Sequence[Step], *, found: bool = True) -> Session:
+        """Keep a session that has no transcript, in this project unless it names another. Returns it as stored.
+
+        Steps are numbered in order. Storing it again with more steps adds those, and the old ones keep their numbers.
+        A session that is not `found` counts only where --from names one of its files.
+        """
+        if not session.project:
+            session.project = session.root = session.cwd = portable(str(self.project.root))
+            session.project_id = self.project.id
+        if is_excluded(session.project, self._settings.exclude) or load_forgotten().holds([session.id]):
+            raise RetroError(f"Session {session.short} was not stored: it was forgotten, or its project is excluded.")
+        with self.database.writing(), self.database.transaction() as connection:
+            known = load_sessions(connection, session.id).get(session.id)
+            job = resume(connection, known, self._rules) if known else Job(session, found)
+            job.steps = list(steps)
+            self._stored[session.id] = save(connection, run_job(job, self._rules), self._rules)
+        self._page.cache_clear()
+        self._select()
+        return self._stored[session.id].session
+
+    def _select(self) -> None:
+        excluded = self._settings.exclude
+        placed = [stored.session for stored in self._stored.values() if in_place(stored, self.project, self.scope)]
+        barred = {folder for folder in {session.project for session in placed} if is_excluded(folder, excluded)}
+        self._placed = sorted(
+            (one for one in placed if one.project not in barred), key=lambda one: (one.started, one.id)
+        )
+        self._in_scope = {
+            session.id: session
+            for session in self._placed
+            if self.scope.admits(session) and any(thread.steps for thread in session.threads)
+        }
+
+    def _analyse(self, session: Session) -> None:
+        """An update analyses only the sessions in scope again."""
+        if self._stored[session.id].analysis != self._rules.analysis.version:
+            with self.database.writing(), self.database.transaction() as connection:
+                for known in load_sessions(connection, session.id).values():
+                    result = run_job(resume(connection, known, self._rules), self._rules)
+                    self._stored[session.id] = save(connection, result, self._rules)
+
+    def _listed(self, name: str, kind: Any, only: Session | None) -> list[tuple[Session, Any]]:
+        query = "SELECT signals FROM signals WHERE session = ? AND kind = ? AND signals NOT NULL ORDER BY page"
+        scope, as_list = self.scope, list[kind]
+        listed = [
+            (session, item)
+            for session in ([only] if only else self._in_scope.values())
+            for (blob,) in self.database.connection.execute(query, (session.id, name))
+            for item in unpack(blob, as_list)
+        ]
+        return (
+            [pair for pair in listed if scope.covers(pair[1].time)]
+            if (scope.since or scope.until) and not only
+            else listed
+        )
+
+    def _load_page(self, session: str, page: int) -> list[Step]:
+        return unpack_steps(StoredPages(self.database.connection, session).get(page))

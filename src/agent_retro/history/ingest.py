@@ -1,0 +1,175 @@
+"""The work on one session: read what is new, then detect its signals. It touches no database, so any core can do it."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import msgspec
+
+from agent_retro.base.redaction import Redactor
+from agent_retro.history.catalog import Entry, checksum
+from agent_retro.history.packing import pack, unpack, unpack_steps
+from agent_retro.history.signal import MESSAGES, REACH, Analysis, Signal
+from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
+from agent_retro.transcripts.readers import READERS
+from agent_retro.transcripts.recorder import PAGE_STEPS, Ledger, Recorder, page_of
+from agent_retro.transcripts.source import Source, UnreadableError
+
+SLICE_BYTES = 96 * 1024 * 1024
+"""A job reads this much at most, and is then stored and continued. That bounds memory, whatever the session's size."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What every job of one update goes by."""
+
+    analysis: Analysis
+    patterns: tuple[str, ...]
+    redaction: str
+    """The version of the patterns, the built-in ones included."""
+    expiry: float = 0.0
+    """Sessions that ended before this lose their text."""
+
+
+@dataclass
+class Job:
+    session: Session
+    found: bool
+    entries: list[Entry] = field(default_factory=list)
+    """The files that have something new."""
+    ledger: bytes = b""
+    pages: Mapping[int, bytes] = field(default_factory=dict)
+    steps: list[Step] = field(default_factory=list)
+    """Of a session that has no transcript."""
+    reanalyse: bool = False
+    reredact: bool = False
+
+    @property
+    def size(self) -> int:
+        """About as many bytes of transcript as would take the same time."""
+        again = sum(thread.steps for thread in self.session.threads) * 2000 * (self.reanalyse or self.reredact)
+        return again + sum(max(0, entry.stamp[0] - entry.cursor.offset) for entry in self.entries)
+
+
+@dataclass
+class Result:
+    session: Session
+    found: bool
+    entries: list[Entry]
+    ledger: bytes
+    names: list[str]
+    pages: dict[int, bytes]
+    signals: dict[int, dict[str, tuple[int, bytes | None]]]
+    """For each page that was analysed: the count and the signals, by kind."""
+
+
+def run_job(job: Job, rules: Rules) -> Result:
+    session = job.session
+    ledger: Ledger = unpack(job.ledger, Ledger) if job.ledger else Ledger()
+    redact = Redactor(rules.patterns).redact
+    recorder = Recorder(session, ledger, lambda page: unpack_steps(job.pages.get(page)), redact)
+    known_steps = len(ledger.numbers)
+    entries = _read_files(job.entries, recorder)
+    for position, step in enumerate(job.steps):
+        recorder.add(max(0, min(step.thread, len(session.threads) - 1)), f"given:{step.number or position + 1}", step)
+    if job.reredact:
+        _rewrite(recorder, redact)
+    was_expired = session.expired and len(ledger.numbers) == known_steps
+    session.expired = was_expired or 0 < session.ended < rules.expiry
+    analysed = _all_pages(session) if job.reanalyse and not was_expired else _with_neighbours(recorder)
+    signals = {page: _signals(recorder, page, rules.analysis) for page in ([] if was_expired else analysed)}
+    if session.expired and not was_expired:
+        _rewrite(recorder, lambda text: "")
+    return Result(
+        session,
+        job.found,
+        entries,
+        pack(ledger),
+        [session.id, *session.aliases, *ledger.anchors],
+        {page: pack(recorder.page(page)) for page in recorder.changed},
+        signals,
+    )
+
+
+def _read_files(entries: list[Entry], recorder: Recorder) -> list[Entry]:
+    session, budget = recorder.session, SLICE_BYTES
+    for count, entry in enumerate(entries):
+        head = entry.head
+        if budget <= 0 or head is None:
+            return entries[:count]
+        recorder.displaced = None if entry.cursor.offset else _displaced(session, entry.path)
+        if entry.path not in session.files:
+            session.files.append(entry.path)
+        if head.id != session.id and head.id not in session.aliases:
+            session.aliases.append(head.id)
+        if head.anchor and head.anchor not in recorder.ledger.anchors:
+            recorder.ledger.anchors.append(head.anchor)
+        recorder.file = session.files.index(entry.path)
+        source, start = Source(entry.path, entry.cursor, budget), entry.cursor.offset
+        try:
+            entry.mark = (entry.stamp[0], checksum(entry.path, entry.stamp[0]))
+            READERS[head.agent].read(source, head, recorder)
+            entry.complete, entry.problem = source.at_end, ""
+        except (OSError, UnreadableError) as error:
+            entry.complete, entry.problem = True, _reason(error)
+        except Exception as error:  # a fault of ours with one file must not cost the user all the others
+            if os.environ.get("RETRO_DEBUG"):
+                raise
+            entry.complete, entry.problem = True, f"retro failed at line {entry.cursor.line} ({type(error).__name__})"
+        entry.session = session.id
+        budget -= entry.cursor.offset - start
+    return entries
+
+
+def _displaced(session: Session, path: str) -> Callable[[int], bool]:
+    """A file that is read from its start displaces its own old content, and any file that has moved away."""
+    return functools.cache(lambda file: session.files[file] == path or not os.path.exists(session.files[file]))
+
+
+def _reason(error: Exception) -> str:
+    return f"cannot be read ({error.strerror})" if isinstance(error, OSError) else str(error)
+
+
+def _all_pages(session: Session) -> list[int]:
+    return [
+        page_of(index * THREAD_SPAN + first)
+        for index, thread in enumerate(session.threads)
+        for first in range(1, thread.steps + 1, PAGE_STEPS)
+    ]
+
+
+def _with_neighbours(recorder: Recorder) -> list[int]:
+    """The changed pages, and those whose signals may have looked into one."""
+    before = {page - 1 for page, first in recorder.changed.items() if (first - 1) % PAGE_STEPS < REACH}
+    return [
+        page for page in _all_pages(recorder.session) if page in before or {page, page - 1} & recorder.changed.keys()
+    ]
+
+
+def _signals(recorder: Recorder, page: int, analysis: Analysis) -> dict[str, tuple[int, bytes | None]]:
+    steps = recorder.page(page)
+    before = recorder.page(page - 1)[-REACH:] if steps[0].number % THREAD_SPAN > 1 else []
+    after = recorder.page(page + 1)[:REACH] if len(steps) == PAGE_STEPS else []
+    by_kind: dict[str, list[Signal | Step]] = collections.defaultdict(list)
+    for signal in analysis.detect(recorder.session, before + steps + after):
+        if steps[0].number <= signal.step <= steps[-1].number:
+            by_kind[type(signal).__name__].append(signal)
+    by_kind[MESSAGES] += (step for step in steps if step.kind == "person")
+    return {kind: (len(found), pack(found)) for kind, found in by_kind.items() if found}
+
+
+def _rewrite(recorder: Recorder, change: Callable[[str], str]) -> None:
+    """Put all stored text of the session through a function."""
+    session = recorder.session
+    session.title = change(session.title)
+    session.branches = list(filter(None, map(change, session.branches)))
+    session.threads = [msgspec.structs.replace(thread, task=change(thread.task)) for thread in session.threads]
+    for page in _all_pages(session):
+        for step in recorder.page(page):
+            step.text, step.output, step.path = change(step.text), change(step.output), change(step.path)
+            step.added, step.removed = change(step.added), change(step.removed)
+            recorder.touch(step)

@@ -1,0 +1,229 @@
+"""Bringing the index up to date with the transcripts in scope, and with the user's settings."""
+
+from __future__ import annotations
+
+import collections
+import time
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import msgspec
+
+from agent_retro.base.code import code_mark
+from agent_retro.base.privacy import load_redactor
+from agent_retro.base.projects import Project
+from agent_retro.base.redaction import Redactor
+from agent_retro.history.catalog import Entry, load_entries, load_state, save_entry
+from agent_retro.history.database import Database
+from agent_retro.history.discovery import default_roots, discover, looks_like_transcript
+from agent_retro.history.forgetting import erase, load_forgotten
+from agent_retro.history.ingest import Job, Rules
+from agent_retro.history.scope import Scope, belongs_to, is_within
+from agent_retro.history.settings import HistorySettings
+from agent_retro.history.signal import Analysis
+from agent_retro.history.storage import Stored, load_names, load_sessions, resume, save
+from agent_retro.history.survey import assign_sessions, reading_order, survey
+from agent_retro.history.workers import run_jobs
+from agent_retro.transcripts.model import Session
+
+
+class Progress(Protocol):
+    def waiting(self) -> None:
+        """Another process is updating the index."""
+
+    def advance(self, done: int, total: int) -> None: ...
+
+
+@dataclass
+class Updated:
+    """The index after an update."""
+
+    roots: list[str]
+    sessions: dict[str, Stored]
+    entries: list[Entry] = field(default_factory=list)
+    """Of the files that are on disk now."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    changed: set[str] = field(default_factory=set)
+
+
+def current_rules(analysis: Analysis, settings: HistorySettings) -> Rules:
+    patterns = tuple(load_redactor().patterns)
+    redaction = f"{code_mark('base/secrets')}-{zlib.crc32(repr(sorted(patterns)).encode()):x}"
+    expiry = time.time() - settings.retention_days * 86400 if settings.retention_days else 0.0
+    return Rules(analysis, patterns, redaction, expiry)
+
+
+def in_place(stored: Stored, project: Project, scope: Scope) -> bool:
+    """Whether the session comes from where the scope looks."""
+    session = stored.session
+    if scope.sources:
+        return any(is_within(file, source) for file in session.files for source in scope.sources)
+    return stored.found and (scope.all_projects or belongs_to(project, session.project_id, session.project))
+
+
+class Update:
+    def __init__(
+        self,
+        database: Database,
+        project: Project,
+        scope: Scope,
+        settings: HistorySettings,
+        rules: Rules,
+        progress: Progress,
+    ) -> None:
+        self.database, self.project, self.scope = database, project, scope
+        self.settings, self.rules, self.progress = settings, rules, progress
+        self.state = Updated(list(scope.sources) or default_roots(project, settings), {})
+        self._found = discover(self.state.roots)
+        self._fresh: list[Entry] = []
+        self._vanished: list[str] = []
+        self._lingering: list[str] = []
+
+    def run(self) -> Updated:
+        """Takes the writer's lock only when there is something to write."""
+        version = self._data_version()
+        self._look()
+        if self._fresh or self._vanished or self._lingering or self._unread() or self._outdated():
+            with self.database.writing(self.progress.waiting):
+                if self._data_version() != version:
+                    self._look()
+                self._write()
+        named = self.scope.sources
+        self.state.skipped = self._found.skipped | {
+            entry.path: entry.problem
+            for entry in self.state.entries
+            if entry.problem and (entry.head or entry.path in named or looks_like_transcript(entry.path))
+        }
+        return self.state
+
+    def _data_version(self) -> int:
+        return int(self.database.connection.execute("PRAGMA data_version").fetchone()[0])
+
+    def _look(self) -> None:
+        state, forgotten = self.state, load_forgotten()
+        catalog = load_entries(self.database.connection)
+        state.sessions = load_sessions(self.database.connection)
+        state.entries, self._fresh = survey(
+            self._found,
+            catalog,
+            named=self.scope.sources,
+            project=self.project,
+            excluded=self.settings.exclude,
+            forgotten=forgotten,
+        )
+        absent = (path for path in catalog if path not in self._found.files)
+        self._vanished = [path for path in absent if any(is_within(path, root) for root in state.roots)]
+        self._lingering = [key for key in state.sessions if forgotten.holds([key])]
+
+    def _unread(self) -> list[Entry]:
+        """Also the files of a session that came through --from, when they turn up in the agents' own folders."""
+        scope, sessions, unread = self.scope, self.state.sessions, []
+        for entry in self.state.entries:
+            stored = sessions.get(entry.session)
+            if entry.head is None or (entry.complete and stored and (stored.found or scope.sources)):
+                continue
+            everywhere = scope.sources or scope.all_projects
+            if everywhere or belongs_to(self.project, entry.place.project_id, entry.place.project):
+                unread.append(entry)
+        return sorted(unread, key=reading_order)
+
+    def _outdated(self) -> list[Stored]:
+        rules = self.rules
+        return [
+            stored
+            for stored in self.state.sessions.values()
+            if stored.redaction != rules.redaction
+            or (0 < stored.session.ended < rules.expiry and not stored.session.expired)
+            or (stored.analysis != rules.analysis.version and in_place(stored, self.project, self.scope))
+        ]
+
+    def _write(self) -> None:
+        database, sessions, rules = self.database, self.state.sessions, self.rules
+        if self._lingering:
+            erase(database, self._lingering)
+            self._look()
+            sessions = self.state.sessions
+        with database.transaction() as connection:
+            connection.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in self._vanished])
+            for entry in self._fresh:
+                save_entry(connection, entry)
+        outdated = self._outdated()
+        reredacting = any(stored.redaction != rules.redaction for stored in outdated)
+        if reredacting:
+            self._redact_states()
+        expired = sum(stored.session.expired for stored in sessions.values())
+        while True:
+            unread = self._unread()
+            # A fork that starts at a compaction can only be matched once the other files have been read.
+            names = load_names(database.connection) if unread else {}
+            late = {entry.head.id for entry in unread if entry.head and entry.head.midway and not entry.session}
+            ready = [entry for entry in unread if entry.head and entry.head.id not in late]
+            if not ready and unread:
+                ready = _matched_or_first(unread, names)
+            assign_sessions(ready, names)
+            jobs = self._jobs(ready, outdated)
+            if not jobs:
+                break
+            self._run(jobs)
+            outdated = []
+        if reredacting or sum(stored.session.expired for stored in sessions.values()) > expired:
+            database.scrub()
+
+    def _jobs(self, entries: list[Entry], outdated: list[Stored]) -> list[Job]:
+        connection, sessions = self.database.connection, self.state.sessions
+        groups: dict[str, list[Entry]] = collections.defaultdict(list, {stored.session.id: [] for stored in outdated})
+        for entry in entries:
+            if entry.cursor.offset:
+                entry.cursor.state = load_state(connection, entry.path)
+            groups[entry.session].append(entry)
+        jobs = []
+        for key, group in groups.items():
+            job = resume(connection, sessions[key], self.rules) if key in sessions else Job(_new(key, group[0]), False)
+            job.entries = group
+            job.found |= bool(group) and not self.scope.sources
+            jobs.append(job)
+        return jobs
+
+    def _run(self, jobs: list[Job]) -> None:
+        state, done, total = self.state, 0, sum(job.size for job in jobs)
+        entries = {entry.path: entry for entry in state.entries}
+        self.progress.advance(0, total)
+        for size, results in run_jobs(jobs, self.rules):
+            with self.database.transaction() as connection:
+                for result in results:
+                    state.sessions[result.session.id] = save(connection, result, self.rules)
+                    state.changed.add(result.session.id)
+                    entries.update((entry.path, entry) for entry in result.entries)
+            done += size
+            self.progress.advance(done, total)
+        state.entries = list(entries.values())
+
+    def _redact_states(self) -> None:
+        """A reader's state may hold a message that is still in the queue."""
+        redact = Redactor(self.rules.patterns).redact
+        with self.database.transaction() as connection:
+            for path, state in connection.execute("SELECT path, state FROM files WHERE length(state)").fetchall():
+                clean = msgspec.msgpack.encode(_each_text(msgspec.msgpack.decode(state), redact))
+                connection.execute("UPDATE files SET state = ? WHERE path = ?", (clean, path))
+
+
+def _matched_or_first(unread: list[Entry], names: dict[str, str]) -> list[Entry]:
+    matched = {entry.head.id for entry in unread if entry.head and entry.head.anchor in names}
+    chosen = matched or {entry.head.id for entry in unread[:1] if entry.head}
+    return [entry for entry in unread if entry.head and entry.head.id in chosen]
+
+
+def _new(key: str, entry: Entry) -> Session:
+    assert entry.head
+    place = entry.place
+    return Session(key, entry.head.agent, entry.head.cwd, place.root, place.project, place.project_id)
+
+
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _each_text(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

@@ -1,0 +1,21 @@
+"""The detectors that run on every session."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from agent_retro.base.code import code_mark
+from agent_retro.history.signal import Analysis, Detector, Signal
+from agent_retro.signals import pushback
+from agent_retro.transcripts.model import Session, Step
+
+DETECTORS: list[Detector] = [pushback.detect]
+
+
+def detect(session: Session, steps: Sequence[Step]) -> Iterator[Signal]:
+    for detector in DETECTORS:
+        yield from detector(session, steps)
+
+
+def analysis() -> Analysis:
+    return Analysis(f"{code_mark('signals', 'shell')}-{pushback.version()}", detect)

@@ -1,0 +1,261 @@
+"""A transcript file as records. Damage is skipped and counted; reading can stop anywhere and go on later."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import partial
+from typing import IO, Any, TypeVar, cast
+
+import msgspec
+
+from agent_retro.base.text import decode_text, marked_encoding
+
+MAX_LINE_BYTES = 64 * 1024 * 1024
+_MAX_REPAIRS = 12
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+Record = TypeVar("Record")
+
+
+class UnreadableError(Exception):
+    """The file as a whole cannot be read; the message is the reason."""
+
+
+class Cursor(msgspec.Struct):
+    """How far a file has been read, and what was met on the way."""
+
+    offset: int = 0
+    line: int = 0
+    bad_lines: int = 0
+    unknown: int = 0
+    """Records of a type that the reader has never heard of."""
+    unfinished: bool = False
+    """The last line is half written, and will be read next time."""
+    state: bytes = b""
+    """The reader's own memory of what it has read."""
+
+
+class Source:
+    """Moves a cursor through one file, by about `budget` bytes at most."""
+
+    def __init__(self, path: str, cursor: Cursor | None = None, budget: int = 1 << 62) -> None:
+        self.path = path
+        self.cursor = cursor or Cursor()
+        self.budget = budget
+        self.at_end = False
+
+    def records(self, decoder: msgspec.json.Decoder[Record]) -> Iterator[Record]:
+        """Each JSON value from the cursor on. While one is handled, `cursor.line` is its line."""
+        cursor, decode = self.cursor, decoder.decode
+        stop = cursor.offset + self.budget
+        cursor.unfinished = False
+        with _open(self.path, cursor.offset) as file:
+            for line in iter(partial(file.readline, MAX_LINE_BYTES), b""):
+                size, ended = len(line), line[-1] == 10
+                cursor.line += 1
+                try:
+                    found, damaged = [decode(line)], False
+                except (ValueError, RecursionError):
+                    if size >= MAX_LINE_BYTES and not ended:
+                        size, ended = size + _skip_line(file), True
+                        found, damaged = [], True
+                    else:
+                        found, damaged = _salvage(line, decoder)
+                    if damaged and not ended and not found:
+                        cursor.line -= 1
+                        cursor.unfinished = True
+                        break
+                cursor.bad_lines += damaged
+                cursor.offset += size
+                yield from found
+                if not ended:
+                    cursor.line -= 1  # its line feed is still to come
+                    break
+                if cursor.offset >= stop:
+                    return
+        self.at_end = True
+
+    def text(self) -> str:
+        """The whole file, for a format that is one document. The recorder drops what it has seen before."""
+        with _open(self.path, 0) as file:
+            content = file.read(MAX_LINE_BYTES + 1)
+        if len(content) > MAX_LINE_BYTES:
+            raise UnreadableError(f"a single document of over {MAX_LINE_BYTES >> 20} MB")
+        self.cursor.bad_lines = self.cursor.unknown = 0
+        self.at_end = True
+        return decode_text(content)
+
+
+def decode_record(raw: msgspec.Raw, decoder: msgspec.json.Decoder[Record]) -> Record | None:
+    """A record that is nested in another, read as leniently as a line."""
+    try:
+        return decoder.decode(raw)
+    except (ValueError, RecursionError):
+        return next(iter(_salvage(bytes(raw), decoder)[0]), None)
+
+
+def loose_json(raw: bytes | str | msgspec.Raw) -> Any:
+    """A JSON value with broken characters replaced, or None if it is not JSON."""
+    try:
+        return msgspec.json.decode(raw)
+    except (ValueError, RecursionError):
+        text = raw if isinstance(raw, str) else bytes(raw).decode("utf-8", "replace")
+    try:
+        return json.loads(_encodable(json.loads(text, strict=False)))
+    except (ValueError, RecursionError):
+        return None
+
+
+def moment(timestamp: object) -> float:
+    """Seconds since 1970 from an ISO time or a number; 0 if it is neither, or is no plausible date."""
+    try:
+        if isinstance(timestamp, str):
+            parsed = datetime.fromisoformat(timestamp)
+            seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+        elif isinstance(timestamp, int | float):
+            seconds = timestamp / 1000 if timestamp > 1e11 else float(timestamp)
+        else:
+            return 0.0
+    except (ValueError, OverflowError):
+        return 0.0
+    return seconds if 86400 < seconds < 1e10 else 0.0
+
+
+def string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def sequence(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def integer(value: object) -> int:
+    return value if type(value) is int and 0 <= value < 1 << 40 else 0
+
+
+def text_of(content: object) -> str:
+    """A string, or the text blocks of a list."""
+    if isinstance(content, list):
+        blocks = (block if isinstance(block, str) else string(mapping(block).get("text")) for block in content)
+        return "\n".join(filter(None, blocks))
+    return string(content)
+
+
+def _salvage(line: bytes, decoder: msgspec.json.Decoder[Record]) -> tuple[list[Record], bool]:
+    """The records in a line that the strict decoder rejects, and whether anything was lost."""
+    text = line.decode("utf-8", "replace").strip("\ufeff\0 \t\r\n")
+    lenient = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
+    found: list[Record] = []
+    position, damaged, attempts = 0, False, 0
+    while position < len(text) and attempts < _MAX_REPAIRS:
+        try:
+            value, position = lenient.raw_decode(text, position)
+        except RecursionError:
+            return found, True
+        except ValueError:
+            # A writer that was killed mid-line leaves the next record on the same line, opening like this one.
+            damaged, attempts = True, attempts + 1
+            position = text.find(text[:12], position + 1)
+            if position < 0:
+                break
+            continue
+        for item in value if isinstance(value, list) and value else [value]:
+            record, lost = _fit(item, decoder)
+            damaged |= lost
+            if record is not None:
+                found.append(record)
+        while text[position : position + 1] in (" ", "\t", "\r", "\0", "\ufeff", ","):
+            position += 1
+    return found, damaged
+
+
+def _fit(value: Any, decoder: msgspec.json.Decoder[Record]) -> tuple[Record | None, bool]:
+    """Decode a value, leaving out each field that has the wrong type."""
+    lost = False
+    for _ in range(_MAX_REPAIRS if isinstance(value, dict) else 0):
+        try:
+            return decoder.decode(_encodable(value)), lost
+        except msgspec.ValidationError as error:
+            route = re.findall(r"\.([\w-]+)|\[(\d+)\]", str(error).rpartition(" - at `$")[2])
+        except (ValueError, RecursionError):
+            break
+        try:
+            holder = value
+            *parents, last = [name or int(index) for name, index in route]
+            for part in parents:
+                holder = holder[part]
+            lost |= holder.pop(last) is not None
+        except (LookupError, ValueError, TypeError, AttributeError):
+            break
+    return None, True
+
+
+def _encodable(value: Any) -> str:
+    return _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False))
+
+
+def _skip_line(file: IO[bytes]) -> int:
+    skipped = 0
+    for piece in iter(partial(file.readline, 1 << 20), b""):
+        skipped += len(piece)
+        if piece.endswith(b"\n"):
+            break
+    return skipped
+
+
+def _open(path: str, offset: int) -> IO[bytes]:
+    """The file as UTF-8 from an offset, which counts bytes after decompression and recoding."""
+    file: IO[bytes] = open(path, "rb", buffering=1 << 16)  # noqa: SIM115
+    head = file.read(4)
+    encoding = marked_encoding(head)
+    compressed = head == b"\x28\xb5\x2f\xfd"
+    if not compressed and encoding in (None, "utf-8-sig"):
+        file.seek(offset)
+        return file
+    file.seek(0)
+    file = io.BufferedReader(_Converted(file, _decompress(file) if compressed else _recode(file, encoding or "")))
+    while offset > 0 and (piece := file.read(min(offset, 1 << 20))):
+        offset -= len(piece)
+    return file
+
+
+def _decompress(file: IO[bytes]) -> Iterator[bytes]:
+    import zstandard
+
+    stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+    try:
+        yield from iter(partial(stream.read, 1 << 16), b"")
+    except zstandard.ZstdError as error:
+        raise UnreadableError(f"damaged compression ({error})") from error
+
+
+def _recode(file: IO[bytes], encoding: str) -> Iterator[bytes]:
+    for text in codecs.iterdecode(iter(partial(file.read, 1 << 16), b""), encoding, "replace"):
+        yield text.encode()
+
+
+class _Converted(io.RawIOBase):
+    def __init__(self, file: IO[bytes], pieces: Iterator[bytes]) -> None:
+        self._file, self._pieces, self._rest = file, pieces, b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        piece = self._rest or next(self._pieces, b"")
+        size = min(len(piece), len(cast(memoryview, buffer)))
+        buffer[:size], self._rest = piece[:size], piece[size:]
+        return size
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
