@@ -6,66 +6,137 @@ keyword has hit.
 
 from __future__ import annotations
 
-from agent_retro.base.secrets.named import KEYWORDS, named_in
-from agent_retro.base.secrets.placed import PLACES, placed_in
-from agent_retro.base.secrets.tokens import SHORTEST_RUN, tokens_in
+import re
+
+from agent_retro.base.secrets.named import NAMES, named_in
+from agent_retro.base.secrets.patterns import MARK, Span, compiled, looks_random
+from agent_retro.base.secrets.placed import PLACES, PROGRAMS, key_blocks_in, placed_in
+from agent_retro.base.secrets.tokens import SHORTEST_RUN, may_hold_token, tokens_in
+from agent_retro.base.text import strip_escapes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-MARK = "[redacted:"
-
-_RUN = "x" * SHORTEST_RUN
-_RUN_SHAPE = bytes(120 if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_-.") else 32 for byte in range(256))
 _PASSES = 4
+_GENERAL = ("key", "token", "secret", "password", "custom")
+_RUN = "x" * SHORTEST_RUN
+_RUN_SHAPE = bytes(120 if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_-.~+") else 32 for byte in range(256))
+# Each scan of the text costs about the same, so three keywords share one, on their rarest letter.
+_WITH_K = re.compile("k(?:ey|en|ie)").findall
+_K_WORDS = {"key": "key", "ken": "token", "kie": "cookie"}
+_WORDS = ("pass", "secret", "auth", "pwd")
+_WORDS_NEAR_RANDOM_TEXT = ("bearer", "credential", "://")
+_PASSWORD_FLAG = re.compile("-(?<= -)(?:[pPau]|-[up])").search
+_MOST_SEEN = 50_000
+_seen: dict[str, bool] = {}
+"""Whether each long run that holds no token looks random. Paths, names and ids repeat all through a history."""
 
 
 class Redactor:
-    """The built-in kinds, and the user's own regular expressions. A bad one raises RetroError."""
+    """The built-in kinds, and the user's own regular expressions. A bad or slow one raises RetroError."""
 
     def __init__(self, extra_patterns: Iterable[str] = ()) -> None:
         self.patterns = tuple(extra_patterns)
+        self._custom: list[tuple[str, re.Pattern[str]]] = []
+        if self.patterns:
+            from agent_retro.base.secrets.custom import compile_custom
+
+            self._custom = [compile_custom(pattern) for pattern in self.patterns]
+
+    def __reduce__(self) -> tuple[type[Redactor], tuple[tuple[str, ...]]]:
+        return Redactor, (self.patterns,)
 
     def redact(self, text: str) -> str:
         """The text without its secrets. Redacting it again changes nothing."""
-        # A replacement changes what stands next to its neighbours, which can bring another secret to light.
-        for _ in range(_PASSES):
-            spans = _built_in(text)
-            if not spans:
-                break
-            text = _replace(text, spans)
+        if "\x1b" in text:
+            # Colour codes part a name from its value, and split a token that grep has highlighted.
+            bare = strip_escapes(text)
+            if self._spans(bare):
+                text = bare
+        spans = self._spans(text) if self._custom else _built_in(text)
+        if spans:
+            # A replacement changes what stands next to its neighbours, which can bring another secret to light.
+            for _ in range(_PASSES):
+                text, before = _replace(text, spans), text
+                if text == before or not (spans := self._spans(text)):
+                    break
         return text
+
+    def _spans(self, text: str) -> list[Span]:
+        spans = _built_in(text)
+        for literal, pattern in self._custom:
+            if literal in text:
+                spans += _custom_spans(text, pattern)
+        return spans
 
 
 redact = Redactor().redact
 
 
-def _built_in(text: str) -> list[tuple[int, int, str]]:
+def _built_in(text: str) -> list[Span]:
     # One byte for each character, so that positions carry over.
     plain = text.encode("ascii", "replace")
-    spans = []
-    shape = plain.translate(_RUN_SHAPE).decode() + " "
-    start = shape.find(_RUN)
-    while start >= 0:
-        end = shape.find(" ", start)
-        spans += tokens_in(text, text[start:end], start)
-        start = shape.find(_RUN, end)
-    lowered = plain.decode().lower()
-    for keyword in KEYWORDS:
-        if keyword in lowered:
-            spans += named_in(text, lowered, keyword)
-    for keyword in PLACES:
-        if keyword in lowered:
-            spans += placed_in(text, lowered, keyword)
+    lowered = text.lower() if text.isascii() else plain.decode().lower()
+    spans: list[Span] = []
+    keywords = []
+    shape = plain.translate(_RUN_SHAPE).decode()
+    if _RUN in shape and _scan_runs(text, shape + " ", spans):
+        keywords += filter(lowered.__contains__, _WORDS_NEAR_RANDOM_TEXT)
+    for word in _WORDS:
+        if word in lowered:
+            keywords.append(word)
+    if endings := _WITH_K(lowered):
+        keywords += {_K_WORDS[ending] for ending in endings}
+    if "@" in text and ":" in text:
+        keywords.append("@")
+    if "Y" in text and "IDENTIFIED BY" in text:
+        keywords.append("identified by")
+    if "-" in text and _PASSWORD_FLAG(text) and any(map(lowered.__contains__, PROGRAMS)):
+        keywords.append(" -")
+    for word in keywords:
+        if word in PLACES:
+            spans += placed_in(text, lowered, word)
+        if word in NAMES:
+            spans += named_in(text, lowered, word)
+        if word == "key" and "private" in lowered:
+            spans += key_blocks_in(text, lowered)
     return spans
 
 
-def _replace(text: str, spans: list[tuple[int, int, str]]) -> str:
-    """Spans that overlap become one, named after the first."""
+def _scan_runs(text: str, shape: str, spans: list[Span]) -> bool:
+    """Adds the tokens among the long runs of token characters. Returns whether any run is more than a name."""
+    suspect = False
+    start = shape.find(_RUN)
+    while start >= 0:
+        end = shape.find(" ", start)
+        run = text[start:end]
+        random = _seen.get(run)
+        if random is None:
+            random = looks_random(run)
+            if may_hold_token(run, random):
+                random = True
+                spans += tokens_in(text, start, end)
+            elif len(_seen) < _MOST_SEEN and len(run) < 100:
+                _seen[run] = random
+        suspect |= random
+        start = shape.find(_RUN, end)
+    return suspect
+
+
+def _custom_spans(text: str, pattern: re.Pattern[str]) -> list[Span]:
+    """Matches between the marks, so that no pattern eats a mark."""
+    edges = [0, *(edge for mark in compiled(r"\[redacted:[\w-]+\]").finditer(text) for edge in mark.span()), len(text)]
+    group = "secret" if "secret" in pattern.groupindex else 0
+    matches = (match for start, end in zip(edges[::2], edges[1::2]) for match in pattern.finditer(text, start, end))
+    return [(match.start(group), match.end(group), "custom") for match in matches if match[group]]
+
+
+def _replace(text: str, spans: list[Span]) -> str:
+    """Spans that overlap become one, named after the first and most particular."""
     pieces = []
     reached = 0
-    for start, end, kind in sorted(spans, key=lambda span: span[0]):
+    for start, end, kind in sorted(spans, key=lambda span: (span[0], span[2] in _GENERAL, span[2])):
         if start >= reached:
             pieces += [text[reached:start], MARK, kind, "]"]
         reached = max(reached, end)

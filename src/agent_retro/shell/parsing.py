@@ -14,9 +14,10 @@ from agent_retro.shell.wrappers import peel, program_name, run_by_find, script_o
 MAX_COMMAND_LENGTH = 100_000
 MAX_WRAPPERS = 16
 
-_POWERSHELL = re.compile(
-    r"(?:^|[;|(] ?)(?:(?:Get|Set|New|Remove|Select|Write|Test|Invoke|Start|Stop|Where|ForEach|Out|Copy|Move|Push)-[A-Z]"
-    r"|\$env:\w+ ?=|& ['\"$.]|\.\\\w)|^\$\w+ = "
+_POWERSHELL_HINT = re.compile(r"-(?<=[a-z]-)[A-Z][a-z]|\$(?:env:|\w+ = )|& ['\"$.]|\.\\\w|\.ps1")
+_POWERSHELL = (
+    r"(?:^|[;|(]) {0,8}(?:(?:Get|Set|New|Remove|Select|Write|Test|Invoke|Start|Stop|Where|ForEach|Out|Copy|Move|Push)"
+    r"-[A-Z]|\$env:\w+ ?=|\$\w+ = |& ['$.]|\.\\\w|\./[\w/.-]+\.ps1)"
 )
 
 
@@ -34,9 +35,10 @@ def parse(command_line: str, dialect: str = "") -> tuple[Command, ...]:
 
 
 def _guess_dialect(line: str) -> str:
-    """By the first line outside its quotes, so that a script which it passes on or writes has no say."""
-    first = line.lstrip().partition("\n")[0][:400]
-    return "powershell" if _POWERSHELL.search(first) and _POWERSHELL.search(_emptied(first)) else "bash"
+    """By what stands outside quotes and here-documents, so that a script which it passes on or writes has no say."""
+    if not _POWERSHELL_HINT.search(line):
+        return "bash"
+    return "powershell" if re.search(_POWERSHELL, _emptied(line.partition("<<")[0]), re.MULTILINE) else "bash"
 
 
 def _emptied(line: str) -> str:

@@ -10,7 +10,7 @@ from agent_retro.shell.programs import TASK_RUNNERS, family
 # Programs, or a program and its subcommand joined by a plus.
 _COMMANDS: dict[Purpose, str] = {
     "test": "pytest py.test unittest nose2 tox nox jest vitest mocha ava karma cypress rspec cucumber phpunit pest bats"
-    " ctest gotestsum ginkgo busted prove invoke-pester cargo+nextest cargo+t cargo+llvm-cov npm+t",
+    " ctest gotestsum ginkgo busted prove invoke-pester rake+spec cargo+nextest cargo+t cargo+llvm-cov npm+t",
     "lint": "eslint oxlint stylelint biome ruff flake8 pylint bandit golangci-lint staticcheck revive govulncheck"
     " rubocop standardrb shellcheck hadolint actionlint yamllint markdownlint markdownlint-cli2 ktlint detekt"
     " swiftlint phpcs clang-tidy cppcheck luacheck hlint tflint sqlfluff semgrep codespell typos vale knip pre-commit"
@@ -21,7 +21,7 @@ _COMMANDS: dict[Purpose, str] = {
     " swiftformat swift-format php-cs-fixer pint csharpier ktfmt scalafmt ormolu nixfmt taplo",
     "build": "tsc tsgo make gradle cmake ninja meson gcc g++ cc clang clang++ rustc javac kotlinc swiftc ghc msbuild"
     " xcodebuild webpack esbuild rollup tsup build mvn+package mvn+install dotnet+publish",
-    "install": "npm+ci npm+i pnpm+i bun+i uv+sync go+get go+mod dotnet+restore mix+deps.get dart+pub flutter+pub",
+    "install": "npm+ci npm+i pnpm+i bun+i uv+sync go+get go+mod+tidy go+mod+download dotnet+restore mix+deps.get dart+pub flutter+pub",
     "run": "node tsx ts-node python ruby php perl java uvicorn gunicorn flask",
     "deploy": "terraform+apply tofu+apply kubectl+apply helm+upgrade helm+install pulumi+up docker+push",
     "commit": "git+commit hg+commit svn+commit jj+commit",
@@ -41,7 +41,7 @@ _COMMANDS: dict[Purpose, str] = {
 }
 # Words in the name of a task, a subcommand or a script.
 _WORDS: dict[Purpose, str] = {
-    "test": "test tests unittest spec specs e2e coverage pytest vitest jest rspec",
+    "test": "test tests unittest specs e2e coverage pytest vitest jest rspec",
     "lint": "lint linter eslint clippy vet analyze credo rubocop detekt checkstyle precommit",
     "typecheck": "typecheck typechecks types tsc mypy dialyzer",
     "format": "fmt format prettier spotless",
@@ -64,7 +64,9 @@ def purpose_of(command: Command) -> Purpose:
     program = family(command.program.lower())
     if "--help" in command.flags or "--version" in command.flags or command.subcommand[:1] in (("help",), ("version",)):
         return ""
-    if command.subcommand and (known := _BY_COMMAND.get(f"{program} {command.subcommand[0]}")):
+    if command.subcommand and (
+        known := _BY_COMMAND.get(f"{program} {command.subcommand[0]}") or _BY_COMMAND.get(command.head)
+    ):
         return known
     own = _BY_COMMAND.get("python" if program.startswith("python") else program, "")
     if own == "vcs":
@@ -82,20 +84,28 @@ def purpose_of(command: Command) -> Purpose:
             ]
             named = next((found for found in (tool, *later) if found in CHECKS), named)
         return named or own or ("run" if command.subcommand[0] == "run" else "")
-    if own == "read" and (_writes(command) or (program == "sed" and command.has_flag("-i"))):
+    if program in ("sed", "perl") and any(flag.startswith(("-i", "-pi", "--in-place")) for flag in command.flags):
         return "edit"
-    if own == "print" and _writes(command):
+    if own in ("read", "print") and _writes(command):
         return "edit"
     if program in ("tsc", "tsgo") and "--noEmit" in command.flags:
         return "typecheck"
     if (program == "node" and "--test" in command.flags) or (program == "xcodebuild" and "test" in command.words):
         return "test"
-    if script := command.script or (command.program if not own and command.path != command.program else ""):
-        stem = script.partition(".")[0]
-        if stem in ("manage", "artisan") and len(command.words) > 1:
-            stem = command.words[1]
-        return _BY_COMMAND.get(stem) if _BY_COMMAND.get(stem) in CHECKS else _named(stem, task=False) or "run"  # type: ignore[return-value]
+    if command.script or (not own and command.path != command.program):
+        return _of_script(command)
     return own
+
+
+def _of_script(command: Command) -> Purpose:
+    stem, dot, _ = (command.script or command.program).partition(".")
+    if stem in ("manage", "artisan") and command.arguments:
+        stem = command.arguments[min(bool(command.script), len(command.arguments) - 1)]
+    elif not dot and not command.script and command.path.startswith(("/", "$")):
+        return "run"  # A program built for a trial, whose name says little.
+    tool = _BY_COMMAND.get(stem, "")
+    named = tool if tool in CHECKS else _named(stem, task=False)
+    return named if named in CHECKS or named == "deploy" else "run"
 
 
 def _named(name: str, *, task: bool) -> Purpose:

@@ -1,9 +1,10 @@
-"""Splits any bash line into calls, with tree-sitter. A line with a syntax error gives the calls that can be made out."""
+"""Splits any bash line into calls, with tree-sitter. A syntax error leaves the calls that can be made out."""
 
 from __future__ import annotations
 
 import re
 from functools import cache
+from itertools import pairwise
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -11,6 +12,8 @@ from tree_sitter import Language, Node, Parser
 from agent_retro.shell.words import OPERATORS, Call, finished, unquote
 
 MAX_SUBSTITUTION_DEPTH = 16
+_REPAIRS = 8
+_HEREDOC_THEN_REDIRECT = r"""(<<-? ?['"]?\w{1,40}['"]?) ((?:[12]?>[>&]? ?[\w./$-]{1,200} ?){1,3})(?=[|&])"""
 
 _ENCLOSING = {
     "subshell": "subshell",
@@ -27,11 +30,43 @@ _STATEMENTS = ("pipeline", "list", "command", "redirected_statement", "negated_c
 
 
 def split_bash(line: str) -> list[Call]:
+    if "<<" in line:
+        # The grammar loses the rest of the line after `<<EOF 2>&1`. The other order means the same.
+        line = re.sub(_HEREDOC_THEN_REDIRECT, r"\2 \1 ", line)
     # The grammar's scanner hands characters to C functions that are only safe for ASCII. One byte for each
     # character also lets a node's offsets index the line itself.
-    source = re.sub("[^\x01-\x7f]", "x", line).replace("\r", " ").encode("ascii")
-    tree = _parser().parse(source + b"\n")
-    return _Sequence(line, (), 0).read([tree.root_node])
+    source = re.sub("[^\x01-\x7f]", "x", line).replace("\\\r\n", " \\\n").replace("\r", " ").encode("ascii")
+    root = _parser().parse(source + b"\n").root_node
+    # After a pipeline of three, the grammar can read the next line as more arguments. A semicolon sets it right.
+    for _ in range(_REPAIRS if b"\n" in source and source.count(b"|") > 1 else 0):
+        missed = _missed_line_ends(root, source)
+        if not missed:
+            break
+        mended = bytearray(source)
+        for position in missed:
+            mended[position] = ord(";")
+        source = bytes(mended)
+        root = _parser().parse(source + b"\n").root_node
+    return _Sequence(line, (), 0).read([root])
+
+
+def _missed_line_ends(root: Node, source: bytes) -> list[int]:
+    """Where a command goes on past the end of its line, the first such place in each."""
+    missed = []
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.start_point[0] == node.end_point[0]:
+            continue
+        children = node.children
+        pending += children
+        if node.type in ("command", "file_redirect"):
+            for before, after in pairwise(child for child in children if child.type != "comment"):
+                gap = source[before.end_byte : after.start_byte]
+                if b"\n" in gap.replace(b"\\\n", b""):
+                    missed.append(before.end_byte)
+                    break
+    return missed
 
 
 @cache

@@ -22,7 +22,8 @@ class Call:
 
 _WORD = r"""(?:[^\s'"\\`$(){}<>|&;]++|'[^']*+'|"(?:[^"\\`$]++|\\.|\$(?![({]))*+"|\\.|\$(?![({'"])|\{\})++"""
 _TOKEN = re.compile(
-    rf"(?:[ \t\r]|\\\n)*+(?:(?P<comment>#[^\n]*)|(?P<redirection>&>>?|[0-9]?(?:>>|>&|>|<(?![<&>])))[ \t]*(?P<target>{_WORD})"
+    rf"(?:[ \t\r]|\\\n)*+(?:(?P<comment>#[^\n]*)"
+    rf"|(?P<redirection>&>>?|[0-9]?(?:>>|>&|>|<(?![<&>])))[ \t]*(?P<target>{_WORD})"
     rf"|(?P<operator>&&|\|[|&]?|;(?!;)|&|\n)|(?P<word>{_WORD})|\Z)",
     re.DOTALL | re.ASCII,
 )
@@ -50,7 +51,9 @@ def split_plain(line: str) -> list[Call] | None:
             (call.variables if not call.words and is_assignment(word) else call.words).append(unquote(word))
         elif token["redirection"]:
             call.redirections.append((token["redirection"], unquote(token["target"])))
-        elif token["operator"] and (call.words or call.variables):
+        elif token["operator"] and not call.words:
+            call.variables.clear()  # An assignment on its own is no command.
+        elif token["operator"]:
             call.followed_by = OPERATORS[token["operator"]]
             calls.append(Call(call.followed_by))
     return finished(calls)

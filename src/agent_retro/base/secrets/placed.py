@@ -2,28 +2,104 @@
 
 from __future__ import annotations
 
-import re
-from functools import cache
+from agent_retro.base.secrets.patterns import MARK, Span, compiled, is_placeholder, looks_random
 
-from agent_retro.base.secrets.named import is_placeholder
+_QUOTE = r"""\\{0,7}["']"""
+_VALUE = r"""([^\s"'`\\]{3,})"""
+_ARGUMENT = rf"(?:{_QUOTE})?{_VALUE}"
+_SAME_COMMAND = r"(?:[^\n|;&]|(?<=\\)\n){0,200}? "
+_SLASH = r"\\{0,3}/"
+_HEADER = rf"(?:{_QUOTE})?\]? ?[:=,] ?(?:{_QUOTE})?"
 
-_WORD = r"""[^\s"'`\\]"""
+# Under the keyword that sets it off: the kind, and a pattern for lowered text whose group is the secret.
 PLACES = {
-    "://": (("password", rf"""://[^\s/:"'\\]{{0,100}}:([^\s/"'\\]{{1,200}})@[\w\[]"""),),
-    "bearer": (("token", r"bearer[ ]{1,4}([\w.~+/=-]{16,})"),),
-    "private key": (("private-key", r"private key(?: block)?-----((?:[\w\s+/=:,]|\\+[nr/]|-(?!--)){40,})"),),
+    "@": (
+        ("password", rf""":{_SLASH}{_SLASH}[^\s/:"'\\]{{0,100}}:([^\s/"'\\]{{1,500}})@[\w\[$]"""),
+        ("token", rf":{_SLASH}{_SLASH}((?=[a-z_-]{{0,100}}[0-9])[\w-]{{20,200}}):?@"),
+        ("password", r""":([^\s:"'\\]{3,100})@tcp\("""),
+    ),
+    "auth": (
+        ("token", rf"authorization{_HEADER}(?:basic|bearer|token|bot|apikey|key|ntlm|negotiate) +([\w.~+/=:-]{{8,}})"),
+        ("token", rf"authorization{_HEADER}(?=[a-z_-]{{0,100}}[0-9])([\w.~+/=-]{{20,}})"),
+    ),
+    "bearer": (("token", r"bearer {1,4}(?=[a-z_.-]{0,100}[0-9])([\w.~+/=-]{16,})"),),
+    "cookie": (("cookie", rf"""cookie{_HEADER}[\w.-]{{1,80}}=((?:[^\s"'\\]|(?<=;) ){{8,}})"""),),
+    "pass": (
+        ("password", rf"sshpass +-p ?{_ARGUMENT}"),
+        ("password", rf"login \S{{1,80}}\s{{1,20}}password {_VALUE}(?:\Z|\r?\n|\\n)"),
+        ("password", rf"pass(?:in|out)? pass:{_VALUE}"),
+        ("password", r"password(?<=[hdn] password) '([^'\s]{3,200})'"),  # WITH, ENCRYPTED or LOGIN, in SQL
+    ),
+    "identified by": (("password", r"identified by \\{0,3}'([^'\s\\]{3,200})"),),
+    "://": (
+        ("webhook", rf"hooks\.slack\.com{_SLASH}(?:services|workflows|triggers){_SLASH}((?:\w|{_SLASH}){{30,}})"),
+        ("webhook", rf"discord(?:app)?\.com{_SLASH}api{_SLASH}webhooks{_SLASH}[0-9]{{1,30}}{_SLASH}([\w-]{{30,}})"),
+        ("webhook", r"webhook\.office\.com/([\w@/-]{60,})"),
+        ("signature", r"sig(?<=[?&;6-]sig)(?:nature)?=([\w%+/=-]{20,})"),
+    ),
+    " -": (
+        (
+            "password",
+            rf"""curl\b{_SAME_COMMAND}(?:-u|--user|--proxy-user)[ =]?(?:{_QUOTE})?[^\s:"']{{0,80}}:{_VALUE}""",
+        ),
+        ("password", rf"(?:mysql|mariadb)(?:dump|admin)?(?= ){_SAME_COMMAND}-p(?![0-9]+\b){_ARGUMENT}"),
+        ("password", rf"(?:login|mongosh|mongodump|sqlcmd)(?= ){_SAME_COMMAND}-p (?![0-9]+\b){_ARGUMENT}"),
+        ("password", rf"redis-cli(?= ){_SAME_COMMAND}-a {_ARGUMENT}"),
+    ),
 }
+PROGRAMS = ("curl", "mysql", "mariadb", "login", "mongo", "sqlcmd", "redis-cli")
+
+_KEY_MARK = r"private key(?: block)?-----|private-lines: [0-9]+"
+_KEY_LINE = r"(?:[A-Za-z0-9+/=]|\\/){24,}"
+_LAST_KEY_LINE = r"""(?:\s|\\+[rn]){1,20}[A-Za-z0-9+/=]+(?=[\r\n\\"'-]| -|\Z)"""
 
 
-def placed_in(text: str, lowered: str, keyword: str) -> list[tuple[int, int, str]]:
-    return [
-        (*match.span(1), kind)
-        for kind, pattern in PLACES[keyword]
-        for match in _compiled(pattern).finditer(lowered)
-        if not is_placeholder(text[match.start(1) : match.end(1)][:400])
-    ]
+def placed_in(text: str, lowered: str, keyword: str) -> list[Span]:
+    found = []
+    for kind, pattern in PLACES[keyword]:
+        for match in compiled(pattern).finditer(lowered):
+            value = text[match.start(1) : match.end(1)]
+            if text.endswith(MARK, 0, match.start(1)):  # the colon of a mark parts no user from a password
+                continue
+            if not is_placeholder(value) and (keyword != "auth" or not compiled(r"[A-Za-z][a-z]*\W?\Z").match(value)):
+                found.append((match.start(1), match.end(1), kind))
+    return found
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)
+def key_blocks_in(text: str, lowered: str) -> list[Span]:
+    """The body of a private key, also behind line numbers or diff marks, and also when one of its ends is cut off."""
+    found = []
+    reached = 0
+    for mark in compiled(_KEY_MARK).finditer(lowered):
+        opening = lowered.rfind("-----", reached, mark.start())
+        if opening >= 0 and lowered.startswith("end", opening + 5):
+            lines = _key_lines(text, max(reached, opening - 20_000), opening)[::-1]
+            body = _adjacent(lines, opening, 120)
+            if body:
+                found.append((body[-1][0], opening, "private-key"))
+        else:
+            closing = lowered.find("-----", mark.end(), mark.end() + 20_000)
+            following = compiled(_KEY_MARK).search(lowered, mark.end(), mark.end() + 20_000)
+            limit = closing if closing >= 0 else following.start() if following else mark.end() + 20_000
+            body = _adjacent(_key_lines(text, mark.end(), limit), mark.end(), 200)
+            if body:
+                last_line = compiled(_LAST_KEY_LINE).match(text, body[-1][1])
+                found.append((body[0][0], last_line.end() if last_line else body[-1][1], "private-key"))
+        reached = mark.end()
+    return found
+
+
+def _key_lines(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    lines = compiled(_KEY_LINE).finditer(text, start, end)
+    return [line.span() for line in lines if looks_random(line[0]) or len(line[0]) >= 60]
+
+
+def _adjacent(lines: list[tuple[int, int]], edge: int, first_gap: int) -> list[tuple[int, int]]:
+    """The lines that follow one another from the edge on, in either direction."""
+    body: list[tuple[int, int]] = []
+    for start, end in lines:
+        if max(start - edge, edge - end) > (120 if body else first_gap):
+            break
+        body.append((start, end))
+        edge = end if start >= edge else start
+    return body

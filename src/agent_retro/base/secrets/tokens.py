@@ -8,16 +8,19 @@ from __future__ import annotations
 import re
 from functools import cache
 
+from agent_retro.base.secrets.patterns import Span, compiled, looks_random
+
 SHORTEST_RUN = 20
-"""Every token below holds this many letters, digits, hyphens, underscores and dots in a row."""
+"""Every token below holds this many letters, digits, hyphens, underscores, dots, tildes and plus signs in a row."""
 
 _A = "[A-Za-z0-9]"
 _U = "[A-Za-z0-9_-]"
 _B = "[A-Za-z0-9+/=]"
 _H = "[0-9a-f]"
 # A token may follow an escape (\n, \u0022, %3D, a colour code), whose last character is a letter or a digit.
-_ESCAPED = r"(?<=\\[nrtbf])|(?<=\\u....)|(?<=\\x..)|(?<=%..)|(?<=[\[;0-9]m)|(?<=\[[0-9]K)"
-_ALONE = rf"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrtbf])|(?<=\\u....)|(?<=%..)|(?<=[\[;][0-9]m)|(?<=[\[;][0-9]{{2}}m))"
+_ESCAPED = r"(?<=\\[nrtbf])|(?<=\\u....)|(?<=\\x..)|(?<=%..)|(?<=[\[;][0-9]m)|(?<=[\[;][0-9]{2}m)"
+_ALONE = f"(?:(?<!{_U})|{_ESCAPED})"
+_WORD_START = f"(?<!{_A})|{_ESCAPED}|(?<=\\s-[a-z])"
 
 # kind, the ways that it can start, the rest
 TOKENS = (
@@ -68,6 +71,8 @@ TOKENS = (
     ("planetscale", "pscale_tkn_ pscale_pw_ pscale_oauth_", "[A-Za-z0-9_.=-]{30,}"),
     ("posthog", "phx_", f"{_A}{{40,}}"),
     ("postman", "PMAK-", "[0-9a-f-]{50,}"),
+    ("private-key", "LS0tLS1CRUdJTiBQUklW LS0tLS1CRUdJTiBSU0EgUFJJ LS0tLS1CRUdJTiBFQyBQUkl", f"{_B}{{40,}}"),
+    ("private-key", "b3BlbnNzaC1rZXktdjE LS0tLS1CRUdJTiBPUEVOU1NI", f"{_B}{{40,}}"),
     ("pulumi", "pul-", f"{_H}{{40}}"),
     ("pypi", "pypi-Ag", f"{_U}{{40,}}"),
     ("render", "rnd_", f"{_A}{{24,}}"),
@@ -93,52 +98,44 @@ TOKENS = (
 
 # Tokens without a prefix of their own: kind, text that one holds, pattern.
 SHAPES = (
-    ("jwt", "eyJ", rf"{_ALONE}eyJ{_U}{{8,}}\.{_U}*\.{_U}*(?:\.{_U}{{8,}}){{0,2}}"),
+    ("jwt", "eyJ", rf"{_ALONE}eyJ{_U}{{8,}}\.(?:eyJ{_U}{{8,}}|{_U}*(?=\.[\w-]))(?:\.{_U}+){{0,3}}"),
     ("terraform", ".atlasv1.", rf"{_A}{{14}}\.atlasv1\.[A-Za-z0-9_=-]{{40,}}"),
-    ("mailchimp", "-us", f"(?<!{_A}){_H}{{32}}-us[0-9]{{1,2}}(?!{_A})"),
+    ("mailchimp", "-us", f"(?:{_WORD_START}){_H}{{32}}-us[0-9]{{1,2}}(?!{_A})"),
+    ("azure", "Q~", rf"{_ALONE}[\w.~-]{{3}}[0-9]Q~[\w.~-]{{31,34}}(?![\w.~-])"),
     ("discord", ".", rf"{_ALONE}[MNO][DTjz][AEIMQUYcgk]{_A}{{21,25}}\.{_U}{{6}}\.{_U}{{27,40}}(?!{_U})"),
     ("telegram", "AA", rf"(?<=[0-9]{{7}}:)AA{_U}{{32,34}}(?!{_U})"),
 )
 
 # Prefixes that also start ordinary names ("sk-learn-pipeline-tutorial"): the rest has to look random.
 _COMMON = ("sk-", "cio", "re_", "hf_", "npm_", "secret_", "api_org_", "sbp_", "vcp_", "rnd_", "glc_", "tskey-", "sl.")
-_ESCAPED_BEFORE = f"(?<![A-Za-z0-9])|{_ESCAPED}"
+_RULES = {prefix: (kind, rest) for kind, prefixes, rest in TOKENS for prefix in prefixes.split()}
 
 
-def tokens_in(text: str, run: str, start: int) -> list[tuple[int, int, str]]:
-    """The spans of the tokens that begin in `run`, which stands at `start` in the text. They may end beyond it."""
+def may_hold_token(run: str, random: bool) -> bool:
+    """A quick test that needs nothing but the run, so its answer can be remembered."""
+    if (random or "eyJ" in run) and any(mark in run for _, mark, _ in SHAPES):
+        return True
+    return bool(_prefixes().search(run))
+
+
+def tokens_in(text: str, start: int, end: int) -> list[Span]:
+    """The tokens that begin in the run from `start` to `end`. They may end beyond it."""
     found = []
     reached = 0
-    for prefix in _prefixes().finditer(run):
-        at = start + prefix.start()
-        if at < reached or not _compiled(_ESCAPED_BEFORE).match(text, at):
+    for prefix in _prefixes().finditer(text, start, end):
+        if prefix.start() < reached or not compiled(_WORD_START).match(text, prefix.start()):
             continue
         kind, rest = _RULES[prefix[0]]
-        match = _compiled(rest).match(text, start + prefix.end())
+        match = compiled(rest).match(text, prefix.end())
         if match:
             reached = match.end()
             if prefix[0] not in _COMMON or looks_random(match[0]):
-                found.append((at, reached, kind))
-    if len(run) >= 24:
-        for kind, mark, pattern in SHAPES:
-            if mark in run:
-                matches = _compiled(pattern).finditer(text, start, start + len(run))
-                found += [(match.start(), match.end(), kind) for match in matches]
+                found.append((prefix.start(), reached, kind))
+    run = text[start:end]
+    for kind, mark, pattern in SHAPES:
+        if mark in run:
+            found += [(match.start(), match.end(), kind) for match in compiled(pattern).finditer(text, start, end)]
     return found
-
-
-def looks_random(value: str) -> bool:
-    """Whether letters of both cases and digits take turns more often than they do in names and words."""
-    shape = value[:200].encode("ascii", "replace").translate(_CLASSES).decode()
-    turns = shape.count("a0") + shape.count("0a") + shape.count("A0") + shape.count("0A")
-    turns += shape.count("aAA") + shape.count("AAa") + shape.count("AaA")
-    return turns >= 2 and turns * 12 >= len(shape)
-
-
-_RULES = {prefix: (kind, rest) for kind, prefixes, rest in TOKENS for prefix in prefixes.split()}
-_CLASSES = bytes.maketrans(
-    b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", b"a" * 26 + b"A" * 26 + b"0" * 10
-)
 
 
 @cache
@@ -148,8 +145,3 @@ def _prefixes() -> re.Pattern[str]:
     for prefix in sorted(_RULES, key=len, reverse=True):
         groups.setdefault(prefix[0], []).append(re.escape(prefix[1:]))
     return re.compile("|".join(f"{first}(?:{'|'.join(rests)})" for first, rests in groups.items()))
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)
