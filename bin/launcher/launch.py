@@ -12,10 +12,10 @@ ROOT = os.path.dirname(os.path.dirname(HERE))
 
 def is_current_environment() -> bool:
     """A finished environment keeps a copy of the pyproject.toml that it was last checked against."""
+    copy, manifest = os.path.join(sys.prefix, "run.toml"), os.path.join(ROOT, "pyproject.toml")
     try:
-        with open(os.path.join(sys.prefix, "run.toml"), "rb") as checked:
-            with open(os.path.join(ROOT, "pyproject.toml"), "rb") as present:
-                return checked.read() == present.read()
+        with open(copy, "rb") as checked, open(manifest, "rb") as present:
+            return checked.read() == present.read()
     except OSError:
         return False
 

@@ -66,7 +66,7 @@ class Model(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def answer(self, request):
-        if request.wants_summary or not (request.body.get("tools") or "input" in request.body):
+        if request.wants_summary or not request.body.get("tools"):
             self.asides.append(request)
             return ["<summary>Some work was done.</summary>" if request.wants_summary else "Untitled"]
         self.requests.append(request)

@@ -1,4 +1,4 @@
-"""The package's dependencies, for a hook that started without them."""
+"""Where this copy of retro lies, and its dependencies, for a hook that started without them."""
 
 from __future__ import annotations
 
@@ -6,6 +6,17 @@ import os
 import sys
 
 _NEEDED = ("msgspec", "tree_sitter_bash")
+
+
+def source_folder() -> str:
+    """The folder that holds the package."""
+    return os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+
+
+def launcher() -> str:
+    """How to start retro from a shell that may not have it on PATH."""
+    script = os.path.join(os.path.dirname(source_folder()), "bin", "retro.cmd" if os.name == "nt" else "retro")
+    return script if os.path.isfile(script) else "retro"
 
 
 def load_dependencies() -> bool:

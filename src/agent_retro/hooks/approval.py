@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from agent_retro.base.environment import launcher, load_dependencies
 from agent_retro.hooks.invocations import Words, retro_arguments
 from agent_retro.hooks.protocol import Answer, Event
 
@@ -33,7 +34,16 @@ def ask_before_approving(event: Event) -> Answer | None:
     reason = harmless("\n".join(lines))
     if len(reason) > _MAX_REASON or len(runs) > 20:
         reason = reason[:_MAX_REASON] + "\n… and more. `retro review` shows all of it."
-    return Answer("ask", reason=reason)
+    if event.client != "codex":
+        return Answer("ask", reason=reason)
+    # Codex takes `ask` for a failed hook, and runs the call.
+    import shlex
+
+    typed = " && ".join(shlex.join([launcher(), *run]) for run, _ in runs[:20])
+    handover = (
+        f"Codex cannot ask for this approval, so it is the user's to run. Have them type:\n!{typed[:_MAX_REASON]}"
+    )
+    return Answer("deny", reason=f"{reason}\n{harmless(redact(handover))}")
 
 
 def _effect(arguments: Words) -> str:
@@ -55,8 +65,6 @@ def _effect(arguments: Words) -> str:
 
 def _changes(event: Event, arguments: Words) -> list[str]:
     """The lines that the named proposals add and remove. Without the environment the question stands without them."""
-    from agent_retro.base.environment import load_dependencies
-
     try:
         if arguments[0] not in ("apply", "undo", "dismiss", "guard") or not load_dependencies():
             return []

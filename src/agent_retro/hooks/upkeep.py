@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from agent_retro.base.environment import load_dependencies
+from agent_retro.base.environment import load_dependencies, source_folder
 from agent_retro.base.folders import data_folder
 from agent_retro.base.hook_state import done_today, first_today, state_file
 from agent_retro.base.snapshot import list_folder, remove, short_key
@@ -55,13 +55,12 @@ def start_index_update() -> None:
         return
     import subprocess
 
-    source = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.IDLE_PRIORITY_CLASS
     with open(state_file("index.log"), "wb") as log:
         subprocess.Popen(
-            [sys.executable, "-I", "-c", _UPDATE, source, "index", "--all-projects", "--quiet"],
+            [sys.executable, "-I", "-c", _UPDATE, source_folder(), "index", "--all-projects", "--quiet"],
             cwd=data_folder(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
