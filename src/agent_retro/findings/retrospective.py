@@ -1,0 +1,29 @@
+"""Every finding of a history: found, held against the instructions, ranked, and told once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from agent_retro.findings.model import Finding
+from agent_retro.findings.status import assign_status
+from agent_retro.history.history import History
+from agent_retro.instructions.loading import load_instructions
+
+Finder = Callable[[History], Iterable[Finding]]
+
+
+def find_all(history: History) -> list[Finding]:
+    """Best first. The watermark and dismissals are not applied."""
+    instructions = load_instructions(history.project)
+
+    def build() -> list[Finding]:
+        findings = [finding for finder in _finders() for finding in finder(history)]
+        assign_status(findings, instructions, history.sessions())
+        return sorted(findings, key=lambda finding: -len(finding.sessions))
+
+    return history.cached("findings", instructions.fingerprint, list[Finding], build)
+
+
+def _finders() -> list[Finder]:
+    """Imported here, so that a run which finds its answer in the cache loads none of them."""
+    return []
