@@ -1,0 +1,143 @@
+"""A memory folder: an index, and one file for each fact."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from urllib.parse import quote, unquote
+
+from agent_retro.base.memory_index import NATIVE_BUDGET, ROLE_BUDGET, Budget, Measure, front_matter_end, measure
+from agent_retro.instructions.front_matter import scalar, text_of
+from agent_retro.instructions.markdown import links, without_bullet
+from agent_retro.instructions.model import InstructionFile, Instructions, Line
+
+LINE_AIM = 120
+LINE_LIMIT = 150
+
+EntryType = Literal["feedback", "project", "reference"]
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """A line of an index that links to a file. `entry` is None where that is missing, or is no entry."""
+
+    line: Line
+    title: str
+    target: str
+    path: Path
+    cue: str
+    entry: InstructionFile | None
+    alone: bool
+    """The line is a bullet that starts with this link and holds no other."""
+
+
+@dataclass(frozen=True)
+class Memory:
+    folder: Path
+    role: str
+    index: InstructionFile | None
+    entries: list[InstructionFile]
+    pointers: list[Pointer]
+
+    @property
+    def budget(self) -> Budget:
+        return ROLE_BUDGET if self.role else NATIVE_BUDGET
+
+    @property
+    def lines(self) -> list[str]:
+        return self.index.document.lines if self.index else []
+
+    @property
+    def measured(self) -> Measure:
+        return measure(self.lines, self.budget)
+
+    @property
+    def unindexed(self) -> list[InstructionFile]:
+        linked = {pointer.entry for pointer in self.pointers}
+        named = set(re.findall(r"[\w.-]+\.md\b|(?<=\[\[)[^\[\]]+(?=\]\])", "\n".join(self.lines)))
+        names = {
+            entry: (entry.path.name, entry.path.stem, text_of(entry.front_matter, "name")) for entry in self.entries
+        }
+        return [entry for entry in self.entries if entry not in linked and named.isdisjoint(names[entry])]
+
+
+def memories(instructions: Instructions) -> list[Memory]:
+    """Native memory first, even if it is empty; then each role's."""
+    roles = dict.fromkeys(file.role for file in instructions.files if file.role)
+    return [memory_of(instructions, role) for role in ("", *roles)]
+
+
+def memory_of(instructions: Instructions, role: str = "") -> Memory:
+    top = instructions.project.checkout / ".agents" / "memory"
+    files = [file for file in instructions.files if file.role == role]
+    index = next((file for file in files if file.kind == "index"), None)
+    entries = {file.path: file for file in files if file.kind == "entry"}
+    folder = top / role if role else instructions.memory_folder
+    pointers = []
+    for line in index.lines if index else ():
+        found = [] if line.code or line.comment else links(line.text)
+        for link in found:
+            target = unquote(link.target.partition("#")[0].partition(' "')[0])
+            if target and "\0" not in target and not re.match(r"[a-zA-Z][\w+.-]+:", target):
+                path = Path(os.path.realpath(folder / os.path.expanduser(target)))
+                cue = line.text[link.end :].lstrip(" *_:—–-").rstrip()
+                alone = len(found) == 1 and not without_bullet(line.text[: link.start]).strip("*_")
+                pointers.append(Pointer(line, link.title, link.target, path, cue, entries.get(path), alone))
+    return Memory(folder, role, index, list(entries.values()), pointers)
+
+
+def entry_type(entry: InstructionFile) -> str:
+    """The client nests the type under `metadata` now, and used to write it at the top."""
+    return text_of(entry.front_matter, "metadata.type", "type").lower()
+
+
+def entry_body(entry: InstructionFile) -> list[str]:
+    lines = entry.document.lines
+    return "\n".join(lines[front_matter_end(lines) :]).strip().split("\n")
+
+
+def entry_text(name: str, kind: EntryType, description: str, body: list[str], session: str = "") -> str:
+    """An entry with the front matter that the current client writes."""
+    front = [
+        f"name: {scalar(name)}",
+        f"description: {scalar(description)}",
+        "metadata:",
+        "  node_type: memory",
+        f"  type: {kind}",
+        *(
+            [f"  originSessionId: {session if re.fullmatch(r'[0-9a-f-]{36}', session) else scalar(session)}"]
+            * bool(session)
+        ),
+        f"  modified: {time.strftime('%Y-%m-%dT%H:%M:%S.000Z', time.gmtime())}",
+    ]
+    return "\n".join(["---", *front, "---", "", *body, ""])
+
+
+def index_line(title: str, target: str, cue: str, limit: int = LINE_LIMIT) -> str:
+    """A bullet of at most `limit` characters, unless the link alone is longer. The cue is cut before the title."""
+    target = quote(unquote(target), safe="/#") if re.search(r"[\s()<>]", target) else target
+    title = re.sub(r"[\[\]\\]", "", title)
+    room = limit - len(f"- []({target})")
+    start = (
+        f"- [{cut_text(title, max(8, room if len(title) + len(cue) + 3 <= room else min(40, room // 2)))}]({target})"
+    )
+    room = limit - len(start) - 3
+    return f"{start} — {cut_text(cue, room)}" if cue and room >= min(10, len(cue)) else start
+
+
+def cut_text(text: str, width: int) -> str:
+    """Cut at a sentence's end where one is near, else at a word, and never inside a code span."""
+    if len(text) <= width:
+        return text
+    head = text[: width - 1]
+    if head.count("`") % 2 and head.rindex("`") > 0:
+        return head[: head.rindex("`")].rstrip(" ,;:") + "…"
+    ends = [match.start() + 1 for match in re.finditer(r"\.\s|[。！？]", text[:width])]
+    if ends and ends[-1] > width // 2 and text[: ends[-1]].count("`") % 2 == 0:
+        return text[: ends[-1]]
+    word = head.rpartition(" ")[0]
+    return (word if len(word) > width // 2 and word.count("`") % 2 == 0 else head).rstrip(" ,;:") + "…"

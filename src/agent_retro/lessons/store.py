@@ -1,0 +1,48 @@
+"""The proposals of a project, a file each. Reading takes no lock, so it works where writing is refused."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+import msgspec
+
+from agent_retro.base.errors import RetroError
+from agent_retro.base.projects import Project
+from agent_retro.lessons.journal import Write
+from agent_retro.lessons.model import Event, Proposal, State
+from agent_retro.lessons.records import encoded, read_record, record_bytes
+
+
+def list_proposals(project: Project) -> list[Proposal]:
+    """In every state, oldest first."""
+    found = (read_record(path, Proposal) for path in _paths(project))
+    return sorted(filter(None, found), key=lambda proposal: proposal.journal[0].time if proposal.journal else 0.0)
+
+
+def find_proposal(project: Project, name: str) -> Proposal:
+    """By its id, or the start of it."""
+    start = "p-" + name.strip().lower().removeprefix("p-")
+    paths = [path for path in _paths(project) if len(start) > 2 and path.stem.startswith(start)]
+    if len(paths) > 1:
+        raise RetroError(f"{name} could be any of {', '.join(path.stem for path in paths)}.")
+    if paths and (proposal := read_record(paths[0], Proposal)):
+        return proposal
+    if name.startswith("f-"):
+        raise RetroError(f"{name} is a finding, not a proposal. `retro propose {name}` drafts one.")
+    raise RetroError(f"There is no proposal {name} in {project.name}. `retro review --list` shows them.")
+
+
+def moved(proposal: Proposal, state: State, reason: str = "") -> Proposal:
+    """The proposal with one more entry in its journal."""
+    return msgspec.structs.replace(proposal, journal=[*proposal.journal, Event(state, time.time(), reason)])
+
+
+def saving(project: Project, proposal: Proposal) -> Write:
+    """The write that stores the proposal, for `commit`."""
+    path = project.make_data("proposals") / f"{proposal.id}.json"
+    return Write(path, record_bytes(path), encoded(proposal), 0o600)
+
+
+def _paths(project: Project) -> list[Path]:
+    return sorted((project.data / "proposals").glob("p-*.json"))
