@@ -1,0 +1,184 @@
+"""Which steps belong to a run of a skill. Nothing here judges them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from agent_retro.signals.skills import SkillStart, short_name
+from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
+
+CLIENT_PROMPTS = frozenset({"init", "review", "security-review", "pr-comments", "goal", "insights", "statusline"})
+"""Built-in commands that expand to a prompt, and so look like skills in a transcript."""
+SHORT_ANSWER = 80
+"""Once a run has changed something, only an answer of up to so many characters keeps it going."""
+QUESTION_REACH = 400
+"""A question in so many last characters of a turn is one that the agent waits on."""
+
+_FORKED = re.compile(r'Skill "[^"]*" (?:completed|launched) \(forked')
+_QUESTION = re.compile(r"[?？؟](?![\w=&.\[(`])")
+
+
+@dataclass
+class Span:
+    """A run's steps: from the skill's start to the end of the turn, and on while the person answers its questions."""
+
+    start: SkillStart
+    intent: Step | None
+    """The request that the agent was working on."""
+    steps: list[Step]
+    """In the thread where it started."""
+    reply: Step | None = None
+    """The person's first message after it."""
+    delegated: list[Step] = field(default_factory=list)
+    """The steps of the sub-agents that it started."""
+    lead_in: list[Step] = field(default_factory=list)
+    """What the agent did between the request and the start."""
+    within: str = ""
+    """The skill that was still running when this one started."""
+    aftermath: list[Step] = field(default_factory=list)
+    """The turn that the reply opened."""
+    at_end: bool = False
+    """Nothing follows it in its thread."""
+
+    @property
+    def first(self) -> Step:
+        return self.steps[0]
+
+    @property
+    def forked(self) -> bool:
+        """It ran in a context of its own, and its call holds the result."""
+        return is_forked(self.first)
+
+    @property
+    def closing(self) -> Step | None:
+        """The agent's last words, if it did nothing after them."""
+        last = next((step for step in reversed(self.steps) if step.kind in ("agent", "call")), None)
+        return last if last and last.kind == "agent" else None
+
+    @property
+    def all_steps(self) -> list[Step]:
+        return self.steps + self.delegated
+
+    def holds(self, number: int) -> bool:
+        inside = self.steps[0].number <= number <= self.steps[-1].number
+        return inside or any(step.number == number for step in self.delegated)
+
+
+def threads_of(steps: Sequence[Step]) -> dict[int, list[Step]]:
+    threads: dict[int, list[Step]] = {}
+    for step in steps:
+        threads.setdefault(step.thread, []).append(step)
+    return threads
+
+
+def find_spans(
+    session: Session, threads: dict[int, list[Step]], starts: Sequence[SkillStart], installed: frozenset[str]
+) -> list[Span]:
+    """A span for each start that is a skill's. `installed` tells a user's own command from a built-in one."""
+    spans: list[Span] = []
+    for start in sorted(starts, key=lambda start: start.step):
+        steps, position = threads.get(start.step // THREAD_SPAN, []), start.step % THREAD_SPAN - 1
+        if position >= len(steps) or not _is_skill(start, steps, position, installed):
+            continue
+        running = [span for span in spans if span.steps[0].number <= start.step <= span.steps[-1].number]
+        if same := next((span for span in running if short_name(span.start.name) == short_name(start.name)), None):
+            worked = [step for step in same.steps[1:] if step.kind == "call" and step.number < start.step]
+            if start.by == "read" or not (worked or same.forked):
+                continue  # read again, or a command that only has the agent call the skill
+            same.steps = [step for step in same.steps if step.number < start.step]
+            same.reply, same.aftermath, same.at_end = None, [], False
+            running.remove(same)
+        span = _follow(start, steps, position)
+        span.within = running[-1].start.name if running else ""
+        spans.append(span)
+    for span in spans:
+        span.delegated = list(_delegated(session, threads, span.steps))
+    for span in spans:
+        if not span.within and span.first.thread:
+            span.within = next((one.start.name for one in reversed(spans) if span.first in one.delegated), "")
+    return spans
+
+
+def is_forked(step: Step) -> bool:
+    return step.action == "skill" and bool(_FORKED.match(step.output))
+
+
+def is_unknown_skill(step: Step) -> bool:
+    """The agent called for a skill that the client does not have."""
+    unknown = step.output.startswith("Unknown skill") or "not a prompt-based skill" in step.output
+    return step.action == "skill" and step.status == "error" and unknown
+
+
+def opens_turn(step: Step) -> bool:
+    return step.tag in ("typed", "command") if step.kind == "person" else step.kind == "program"
+
+
+def asks(step: Step) -> bool:
+    """Whether these words of the agent's end on a question."""
+    return step.kind == "agent" and bool(_QUESTION.search(step.text[-QUESTION_REACH:]))
+
+
+def changes_files(step: Step) -> bool:
+    return step.action in ("edit", "write") and step.status == "ok"
+
+
+def _is_skill(start: SkillStart, steps: list[Step], position: int, installed: frozenset[str]) -> bool:
+    if start.by not in ("command", "attribution") or start.folder or start.name in installed or ":" in start.name:
+        return not is_unknown_skill(steps[position])
+    # A built-in command that acts at once brings no text, and no work is attributed to it.
+    attributed = any(step.skill == start.name for step in steps[position : position + 5])
+    return start.name not in CLIENT_PROMPTS and (bool(start.body) or attributed)
+
+
+def _follow(start: SkillStart, steps: list[Step], position: int) -> Span:
+    opening = next((at for at in range(position, -1, -1) if _is_request(steps[at])), None)
+    span = Span(start, None if opening is None else steps[opening], [steps[position]])
+    span.lead_in = steps[0 if opening is None else opening + 1 : position]
+    end = position + 1
+    if not (span.forked or (span.first.action == "skill" and span.first.status == "error")):
+        while end < len(steps) and not _ends(span, steps, end):
+            span.steps.append(steps[end])
+            end += 1
+    span.at_end = end == len(steps)
+    reply = end
+    while reply < len(steps) and steps[reply].kind in ("notice", "interrupt"):
+        reply += 1
+    if reply < len(steps) and steps[reply].kind == "person":
+        span.reply = steps[reply]
+        following = (at for at in range(reply + 1, len(steps)) if opens_turn(steps[at]))
+        span.aftermath = steps[reply + 1 : next(following, len(steps))]
+    return span
+
+
+def _is_request(step: Step) -> bool:
+    return step.kind == "program" or step.tag == "plan" or (step.kind == "person" and step.tag != "answer")
+
+
+def _ends(span: Span, steps: list[Step], position: int) -> bool:
+    step = steps[position]
+    if step.kind == "notice":
+        return step.tag == "plan" or (step.tag == "command" and step.name in ("clear", "exit", "quit"))
+    if not opens_turn(step):
+        return False
+    if step.tag == "command":
+        return True
+    work = next((later for later in steps[position + 1 : position + 20] if later.kind in ("agent", "call")), None)
+    if work and work.skill == span.start.name and work.action != "skill":
+        return False
+    closing = span.closing
+    if not closing or not asks(closing) or span.steps[-1].kind == "interrupt":
+        return True
+    delivered = any(changes_files(one) for one in span.steps)
+    return delivered and len(step.text) > SHORT_ANSWER
+
+
+def _delegated(session: Session, threads: dict[int, list[Step]], steps: list[Step]) -> Iterator[Step]:
+    first, last = steps[0].number, steps[-1].number
+    for index, thread in enumerate(session.threads):
+        # A sub-agent comes after the thread that started it, which also rules out a cycle.
+        if thread.kind == "subagent" and first <= thread.parent_step <= last and index > steps[0].thread:
+            if own := threads.get(index):
+                yield from own
+                yield from _delegated(session, threads, own)
