@@ -196,7 +196,8 @@ def _say_once_where_history_is_kept() -> None:
 
 def _nothing_found(history: History) -> str:
     if hidden := history.filtered_out():
-        return f"No sessions are left: --since, --until, --agent or --exclude-session leave out {count(hidden, 'session')}."
+        filters = "--since, --until, --agent or --exclude-session"
+        return f"No sessions are left: {filters} leave out {count(hidden, 'session')}."
     scope, coverage = history.scope, history.coverage
     whose = "" if scope.sources or scope.all_projects else f" for {history.project.root}"
     lines = [f"No transcripts found{whose}. Looked in:"]

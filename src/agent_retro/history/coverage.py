@@ -43,7 +43,8 @@ class Coverage:
             parts.append(f"{count(self.kept_sessions, 'session')} kept from deleted transcripts")
         if self.expired_sessions:
             parts.append(f"{count(self.expired_sessions, 'session')} past the retention period, with counts only")
-        drift = f" Much of {count(len(self.drifted), 'file')} is in an unknown format, so work may be missing: update retro."
+        drifted = count(len(self.drifted), "file")
+        drift = f" Much of {drifted} is in an unknown format, so work may be missing: update retro."
         return "; ".join(parts) + "." + drift * bool(self.drifted)
 
 

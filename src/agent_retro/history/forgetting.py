@@ -55,7 +55,7 @@ def forget(database: Database, sessions: list[str], before: dict[str, float]) ->
     with database.writing():
         forgotten, chosen = load_forgotten(), set(sessions)
         names = database.connection.execute("SELECT name, session FROM names").fetchall()
-        forgotten.names |= {_hash(name) for name, session in names if session in chosen}
+        forgotten.names |= {_hash(name) for name, session in names if session in chosen} | set(map(_hash, chosen))
         forgotten.before |= before
         write_atomic(_forgotten_file(), msgspec.json.encode(forgotten, order="sorted"))
         erase(database, sessions)

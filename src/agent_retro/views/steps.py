@@ -7,9 +7,10 @@ import textwrap
 import msgspec
 
 from agent_retro.base.text import count, one_line
-from agent_retro.transcripts.model import Session, Step
+from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
 from agent_retro.views.output import Tone, date, duration, iso_time, styled
 
+_THREADS_SHOWN = 20
 _STATUS_TONES: dict[str, Tone] = {"error": "bad", "refused": "warn", "interrupted": "warn", "pending": "faint"}
 
 
@@ -42,12 +43,15 @@ def step_line(session: Session, step: Step, width: int = 110) -> str:
     return f"{styled(f'{step.number:>5}', 'faint')}  {styled(label, _tone(step))}  {text}{outcome}"
 
 
-def step_block(session: Session, step: Step, limit: int) -> str:
+def step_block(session: Session, step: Step, limit: int | None, *, marked: bool = False) -> str:
     """A step in full, each of its texts cut at `limit` characters."""
-    lines = [f"{styled(f'{step.number:>5}', 'faint')}  {styled(step_label(step), _tone(step))}{_outcome(step)}"]
+    number = styled(f"▶{step.number:>4}", "strong") if marked else styled(f"{step.number:>5}", "faint")
+    lines = [f"{number}  {styled(step_label(step), _tone(step))}{_outcome(step)}"]
     parts = (("", step_subject(session, step)), ("- ", step.removed), ("+ ", step.added), ("| ", step.output))
     for mark, text in parts:
-        shown = text.strip() if len(text) <= limit else f"{text[:limit]}… ({len(text) - limit:,} more characters)"
+        shown = text.strip()
+        if limit and len(shown) > limit:
+            shown = f"{shown[: limit // 2]}\n… ({len(shown) - limit:,} more characters)\n{shown[-limit // 2 :]}"
         if shown:
             lines.append(textwrap.indent(shown, " " * 7 + mark, lambda line: True))
     return "\n".join(lines)
@@ -60,6 +64,18 @@ def session_heading(session: Session) -> str:
     if session.expired:
         lines.append("Its text is past the retention period and has been deleted.")
     return "\n".join(lines)
+
+
+def thread_lines(session: Session) -> list[str]:
+    """The sub-agents, forks and guardians, each by its first step."""
+    lines = [
+        f"{styled(str(index * THREAD_SPAN + 1), 'faint')}  {one_line(thread.agent_type or thread.kind, 40)}:"
+        f" {count(thread.calls, 'call')}, {count(thread.errors, 'error')}  {one_line(thread.task, 60)}".rstrip()
+        for index, thread in enumerate(session.threads)
+        if index and thread.steps
+    ]
+    more = len(lines) - _THREADS_SHOWN
+    return lines[:_THREADS_SHOWN] + [f"and {more:,} more"] * (more > 0)
 
 
 def _tone(step: Step) -> Tone:

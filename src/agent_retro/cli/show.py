@@ -1,0 +1,117 @@
+from __future__ import annotations
+
+import re
+
+import click
+
+from agent_retro.base.errors import RetroError
+from agent_retro.base.text import count, one_line
+from agent_retro.cli.options import json_option
+from agent_retro.cli.scope import reads_history
+from agent_retro.history.history import History
+from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
+from agent_retro.views.output import echo, print_json, styled
+from agent_retro.views.sessions import session_json
+from agent_retro.views.steps import citation, session_heading, step_block, step_json, step_line, thread_lines
+
+_CITATION = re.compile(r"(.+):(\d{1,15})(?:-(\d{1,15}))?")
+_OUTLINE_STEPS = 120
+_MAX_RANGE = 2000
+_CITED_CHARACTERS = 4000
+_NEIGHBOUR_CHARACTERS = 500
+
+
+@click.command()
+@click.argument("name", metavar="ID")
+@click.option("--context", "-C", type=click.IntRange(0, 1000), default=3, show_default=True, help="Steps on each side.")
+@click.option("--full", is_flag=True, help="Every step of a session, and all the stored text of a step.")
+@json_option
+@reads_history(required=False)
+def command(history: History, name: str, context: int, full: bool, as_json: bool) -> None:
+    """Open a finding, a session, or the steps around a citation.
+
+    \b
+    Examples:
+      retro show f-1a2b3c          a finding, with its evidence
+      retro show 3f9a21c0          a session in outline
+      retro show 3f9a21c0:42       a step, with those around it
+      retro show 3f9a21c0:40-60    a range of steps
+    """
+    name = name.strip()
+    if name.startswith("f-"):
+        _show_finding(history, name, as_json)
+    elif cited := _CITATION.fullmatch(name):
+        session, first = history.session(cited[1]), int(cited[2])
+        last = int(cited[3] or first)
+        if not first <= last < first + _MAX_RANGE:
+            raise click.UsageError(
+                f"A range runs from the lower number to the higher, over {_MAX_RANGE} steps at most."
+            )
+        _show_steps(history, session, range(first, last + 1), 0 if cited[3] else context, full, as_json)
+    else:
+        _show_session(history, history.session(name), full, as_json)
+
+
+def _show_finding(history: History, name: str, as_json: bool) -> None:
+    from agent_retro.findings.retrospective import find_all
+    from agent_retro.views.finding import finding_json, finding_text
+
+    matches = [finding for finding in find_all(history) if finding.id.startswith(name)]
+    if len(matches) != 1:
+        problem = f"{name} could be any of {len(matches)} findings" if matches else f"There is no finding {name} here"
+        raise RetroError(f"{problem}. `retro findings --all` lists them; give the same --from or --all-projects.")
+    if as_json:
+        print_json(finding_json(history, matches[0]))
+    else:
+        echo(finding_text(history, matches[0]))
+
+
+def _show_steps(history: History, session: Session, cited: range, context: int, full: bool, as_json: bool) -> None:
+    if history.step(session, cited[0]) is None:
+        length = count(session.threads[0].steps, "step")
+        raise RetroError(f"Session {session.short} has no step {cited[0]}. Its main conversation has {length}.")
+    around = range(cited[0] - context, cited[-1] + context + 1)
+    steps = [step for number in around if (step := history.step(session, number))]
+    if as_json:
+        print_json({"session": session_json(session), "steps": [step_json(session, step) for step in steps]})
+        return
+    echo(session_heading(session))
+    thread = session.threads[cited[0] // THREAD_SPAN]
+    if thread.kind != "main":
+        started = f", started at {citation(session, thread.parent_step)}" if thread.parent_step else ""
+        echo(f"In a {thread.kind}{started}. {one_line(thread.task, 80)}".rstrip())
+    for step in steps:
+        chosen = len(cited) == 1 and step.number == cited[0]
+        limit = None if full else _CITED_CHARACTERS if chosen else _NEIGHBOUR_CHARACTERS
+        echo("\n" + step_block(session, step, limit, marked=chosen))
+
+
+def _show_session(history: History, session: Session, full: bool, as_json: bool) -> None:
+    steps = history.steps(session)
+    if as_json:
+        threads = [thread for thread in session.threads if thread.steps]
+        listed = [step_json(session, step) for step in steps]
+        print_json({"session": session_json(session), "threads": threads, "steps": listed})
+        return
+    shown = (
+        steps if full else _outline([step for step in steps if session.threads[step.thread].kind in ("main", "fork")])
+    )
+    echo("\n".join([session_heading(session), "", *(step_line(session, step) for step in shown)]))
+    if threads_shown := thread_lines(session):
+        echo("\n".join(["", *threads_shown]))
+    if len(shown) < len(steps):
+        hint = (
+            f"{len(shown)} of {count(len(steps), 'step')}. `retro show {session.short}:N` opens one; --full lists all."
+        )
+        echo("\n" + styled(hint, "faint"))
+
+
+def _outline(steps: list[Step]) -> list[Step]:
+    """As many steps as fit, in order: what people wrote, then what went wrong, then what the agent said."""
+
+    def importance(step: Step) -> int:
+        if step.kind in ("person", "interrupt") or step.status == "refused":
+            return 0
+        return 1 if step.status == "error" else 2 if step.kind in ("agent", "program") else 3
+
+    return sorted(sorted(steps, key=importance)[:_OUTLINE_STEPS], key=lambda step: step.number)

@@ -1,0 +1,50 @@
+"""Where tokens and time went: by day and by model."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+import msgspec
+
+from agent_retro.history.scope import Scope
+from agent_retro.transcripts.model import Session
+
+_DAY = 86400
+
+
+class Spent(msgspec.Struct):
+    sessions: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    active_seconds: float = 0.0
+    """For a model: its share of each day's time, by output tokens."""
+
+
+def spending(sessions: Iterable[Session], scope: Scope) -> tuple[dict[str, Spent], dict[str, Spent]]:
+    """By UTC day, in order, and by model, the most output first."""
+    days: dict[str, Spent] = collections.defaultdict(Spent)
+    models: dict[str, Spent] = collections.defaultdict(Spent)
+    for session in sessions:
+        usages = [usage for usage in session.usage if _in_scope(usage.day, scope)]
+        for day in {usage.day for usage in usages} | {day for day in session.active_days if _in_scope(day, scope)}:
+            days[day].sessions += 1
+            days[day].active_seconds += session.active_days.get(day, 0.0)
+        for model in {usage.model or "unknown" for usage in usages}:
+            models[model].sessions += 1
+        for usage in usages:
+            model = usage.model or "unknown"
+            for spent in (days[usage.day], models[model]):
+                spent.input_tokens += usage.input_tokens
+                spent.cached_tokens += usage.cached_tokens
+                spent.output_tokens += usage.output_tokens
+            share = usage.output_tokens / max(1, sum(one.output_tokens for one in usages if one.day == usage.day))
+            models[model].active_seconds += share * session.active_days.get(usage.day, 0.0)
+    return dict(sorted(days.items())), dict(sorted(models.items(), key=lambda item: -item[1].output_tokens))
+
+
+def _in_scope(day: str, scope: Scope) -> bool:
+    """A UTC day belongs to the local day that holds its noon."""
+    return day == "undated" or scope.covers(datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp() + _DAY / 2)

@@ -1,0 +1,93 @@
+"""Lists of sessions, and what they spent."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+
+from agent_retro.base.text import count, one_line
+from agent_retro.history.coverage import Coverage
+from agent_retro.history.spending import Spent
+from agent_retro.transcripts.model import Session
+from agent_retro.views.output import date, duration, iso_time
+from agent_retro.views.table import table
+
+_SKIPPED_SHOWN = 10
+
+
+def session_json(session: Session, hidden_errors: int = 0) -> dict[str, object]:
+    """`hidden_errors` are the failures that the client did not flag."""
+    return {
+        "id": session.id,
+        "agent": session.agent,
+        "project": session.project,
+        "started": iso_time(session.started),
+        "ended": iso_time(session.ended),
+        "active_seconds": round(session.active_seconds),
+        "title": session.title,
+        "attended": session.attended,
+        "messages": session.messages,
+        "tool_calls": session.tool_calls,
+        "tool_errors": session.tool_errors + hidden_errors,
+        "hidden_errors": hidden_errors,
+        "input_tokens": sum(usage.input_tokens for usage in session.usage),
+        "cached_tokens": sum(usage.cached_tokens for usage in session.usage),
+        "output_tokens": session.output_tokens,
+        "usage": session.usage,
+        "subagents": sum(thread.kind == "subagent" and thread.steps > 0 for thread in session.threads),
+        "aliases": session.aliases,
+        "branches": session.branches,
+        "files": session.files,
+        "expired": session.expired,
+    }
+
+
+def session_table(
+    sessions: Sequence[Session], hidden_errors: Mapping[str, int], topics: Mapping[str, str]
+) -> list[str]:
+    headings = ("session", "started", "agent", "active", "messages", "calls", "errors", "output", "about")
+    rows = [
+        (
+            one_line(session.short, 40),
+            date(session.started),
+            session.agent,
+            duration(session.active_seconds),
+            f"{session.messages:,}",
+            f"{session.tool_calls:,}",
+            f"{session.tool_errors + hidden_errors.get(session.id, 0):,}",
+            f"{session.output_tokens:,}",
+            one_line(topics[session.id], 50),
+        )
+        for session in sessions
+    ]
+    return table(headings, rows, right=headings[3:8])
+
+
+def spending_json(name: str, spent: Mapping[str, Spent]) -> list[dict[str, object]]:
+    return [
+        {name: key, **msgspec.structs.asdict(one), "active_seconds": round(one.active_seconds)}
+        for key, one in spent.items()
+    ]
+
+
+def spending_table(name: str, spent: Mapping[str, Spent]) -> list[str]:
+    headings = (name, "sessions", "active", "input", "cached", "output")
+    rows = [
+        (
+            one_line(key, 50),
+            f"{one.sessions:,}",
+            duration(one.active_seconds),
+            *(f"{tokens:,}" for tokens in (one.input_tokens, one.cached_tokens, one.output_tokens)),
+        )
+        for key, one in spent.items()
+    ]
+    return table(headings, rows, right=headings[1:])
+
+
+def coverage_lines(coverage: Coverage) -> list[str]:
+    """The coverage, with the reason for each file that was skipped."""
+    skipped = [f"  {one_line(path, 200)}: {reason}" for path, reason in coverage.skipped.items()]
+    more = len(skipped) - _SKIPPED_SHOWN
+    rest = [f"  and {count(more, 'more file')}; --json lists them"] if more > 0 else []
+    return [coverage.describe(), *skipped[:_SKIPPED_SHOWN], *rest]
