@@ -1,0 +1,63 @@
+"""Words without which a call cannot fit a pattern, so that most calls are never parsed.
+
+The hook asks here before it knows that retro's environment exists: standard library only, and Python 3.9.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from agent_retro.shell import Command
+    from agent_retro.triggers.model import Pattern
+
+    Cues = dict[str, list[list[list[str]]]]
+    """By sort of act, the alternatives. Each is a list of groups, and one word of every group must be there."""
+
+_QUOTING = dict.fromkeys(map(ord, "'\"\\`^$\r\n"))
+_WRITERS = [">", "sed", "perl", "tee", "rm", "mv", "cp", "touch", "del", "copy", "-item", "-content", "out-file"]
+
+
+def flatten(*texts: str) -> str:
+    """Without all that a shell lets one put inside a word."""
+    return " ".join(texts).translate(_QUOTING).casefold()
+
+
+def may_fit(cues: Cues, sort: str, flat: str) -> bool:
+    """`flat` is the flattened command line, path, added text and working folder."""
+    for groups in cues.get(sort, ()):
+        for group in groups:
+            for word in group:
+                if word in flat:
+                    break
+            else:
+                break
+        else:
+            return True
+    return False
+
+
+def cues_of(patterns: Iterable[Pattern]) -> Cues:
+    cues: Cues = {}
+    for pattern in patterns:
+        globs = [globs for globs in (pattern.read, pattern.edit, pattern.path) if globs]
+        shared = [[_longest(glob.replace("/", "*").replace("~", "*")) for glob in group] for group in globs]
+        if pattern.added:
+            shared.append([_longest(glob) for glob in pattern.added])
+        for sort in sorted(pattern.sorts):
+            groups = shared + [_WRITERS] * (sort == "shell" and bool(pattern.edit))
+            alternatives = [[*_of_command(commands[0]), *groups] for commands in pattern.command] or [groups]
+            cues.setdefault(sort, []).extend(alternatives)
+    return cues
+
+
+def _of_command(command: Command) -> list[list[str]]:
+    long_flags = [flag for flag in command.flags if flag.startswith("--")]
+    words = (command.program, *command.subcommand, *command.arguments, *long_flags)
+    return [[_longest(word.replace("/", "*"))] for word in words]
+
+
+def _longest(glob: str) -> str:
+    """Of the plain runs in a glob. White space may be written as an escape, so it ends a run too."""
+    return max((flatten(run) for run in glob.replace("*", " ").split() if run.strip(".")), key=len, default="")

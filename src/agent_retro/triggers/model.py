@@ -1,0 +1,99 @@
+"""A trigger, and the acts that it is held against. On the hook's path, so it imports next to nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from agent_retro.shell import Command, parse
+
+CALLS = frozenset({"shell", "read", "edit", "other"})
+MESSAGE = "message"
+
+
+class Pattern(NamedTuple):
+    """Describes an act. Every field that is set must hold, by any one of its values."""
+
+    command: tuple[tuple[Command, ...], ...] = ()
+    purpose: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+    edit: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    tool: tuple[str, ...] = ()
+    error: tuple[str, ...] = ()
+    output: tuple[str, ...] = ()
+    outcome: tuple[str, ...] = ()
+    pushback: tuple[str, ...] = ()
+    says: tuple[str, ...] = ()
+    like: tuple[str, ...] = ()
+    unless: tuple[Pattern, ...] = ()
+    sorts: frozenset[str] = CALLS
+    """The sorts of act that can fit it at all."""
+
+    @property
+    def about_result(self) -> bool:
+        """Whether it takes the call's result to tell."""
+        return bool(self.error or self.output or self.outcome) or any(other.about_result for other in self.unless)
+
+
+class Trigger(NamedTuple):
+    """Recognises a mistake, and the chances to make it."""
+
+    mistake: Pattern
+    chance: tuple[Pattern, ...] = ()
+    needs: tuple[Pattern, ...] = ()
+    """The act is a mistake unless each of these came before it."""
+    since: tuple[Pattern, ...] = ()
+    """What makes the needs due, and due again."""
+    after: tuple[Pattern, ...] = ()
+    """The act counts only once one of these has happened."""
+
+    @property
+    def ordered(self) -> bool:
+        return bool(self.needs or self.after)
+
+    @property
+    def moment(self) -> str:
+        """When a hook could recognise the mistake: `before` the call, `after` it, or `never`."""
+        patterns = (self.mistake, *self.needs, *self.since, *self.after)
+        # Hooks see neither what people mean, nor a refused call, nor any tool but the shell's and the files'.
+        if any(one.sorts == {MESSAGE} or one.outcome == ("refused",) or one.tool for one in patterns):
+            return "never"
+        return "after" if self.mistake.about_result else "before"
+
+
+class Act:
+    """A tool call or a person's message, from a transcript or from a hook.
+
+    `text` is the command line or the message. `locate` turns a path as written into one from the top of the project.
+    `outcome` is `ok`, `failed`, `refused`, or empty for a call that has not ended.
+    """
+
+    def __init__(
+        self,
+        sort: str,
+        text: str = "",
+        *,
+        tool: str = "",
+        path: str = "",
+        added: str = "",
+        removed: str = "",
+        cwd: str = "",
+        locate: Callable[[str], str] = str,
+        outcome: str = "",
+        output: str = "",
+        errors: tuple[str, ...] = (),
+        pushback: str = "",
+    ) -> None:
+        self.sort, self.text, self.tool = sort, text, tool
+        self.path, self.added, self.removed = path, added, removed
+        self.cwd, self.locate = cwd, locate
+        self.outcome, self.output, self.errors = outcome, output, errors
+        self.pushback = pushback
+
+    @property
+    def commands(self) -> tuple[Command, ...]:
+        if self.sort != "shell":
+            return ()
+        return parse(self.text, "powershell") if self.tool.lower() == "powershell" else parse(self.text)
