@@ -35,6 +35,11 @@ Command = Callable[..., Any]
 _OWN_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
 
+def current_session() -> str:
+    """The id of the agent's session that this is run from; empty at a plain terminal."""
+    return next(filter(None, map(os.environ.get, _OWN_SESSION_VARIABLES)), "")
+
+
 def _moment(context: click.Context, option: click.Parameter, text: str | None) -> float:
     """A day counts whole: --since from its start, --until to its end."""
     if not text:
