@@ -110,6 +110,10 @@ class Recorder:
         self._clock(step.time)
         return True
 
+    def absorb(self, key: str, step: Step) -> None:
+        """Let a step stand for another record too, so that a copy of that record adds nothing later."""
+        self.ledger.numbers.setdefault(key, step.number)
+
     def step(self, key: str) -> Step | None:
         number = self.ledger.numbers.get(key)
         if number is None:

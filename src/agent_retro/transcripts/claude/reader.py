@@ -29,6 +29,8 @@ from agent_retro.transcripts.source import (
 )
 
 _REWIND_REACH = 200
+_TOOL_LOADED = "Tool loaded."
+"""The client's. Other text beside a result is what the person typed when approving the call."""
 
 
 class State(msgspec.Struct):
@@ -129,7 +131,7 @@ class _Reading:
         for block in message.content:
             if block.type == "tool_result":
                 self._result(record, block)
-            elif block.text:
+            elif block.text and not (block.text == _TOOL_LOADED and len(message.content) > 1):
                 words.append(block.text)
         if words:
             if len(words) > 1 and words[0].startswith("[Request interrupted"):
@@ -199,8 +201,10 @@ class _Reading:
             key = self._key(record, step.text + step.output)
             if step.kind == "interrupt":
                 carried_over = not state.settled and record.session_id not in ("", self.head.id)
-                if carried_over or record.is_sidechain or self._follows_refusal(thread):
+                if carried_over or record.is_sidechain:
                     continue
+                if refusal := self._refusal_before(thread):
+                    recorder.absorb(key, refusal)
             elif step.tag in ("skill", "meta") and not self._name_skill(record, step, last):
                 continue
             elif record.is_sidechain and step.kind == "program":
@@ -232,14 +236,14 @@ class _Reading:
             step.kind, step.tag = "program", ""  # a scheduled wake-up, or a message from another agent
         return step.tag != "meta"
 
-    def _follows_refusal(self, thread: int) -> bool:
+    def _refusal_before(self, thread: int) -> Step | None:
         """The marker after a refused call is the same event as the refusal."""
         for step in self.recorder.latest(thread, 12):
             if step.refused_by == "person":
-                return True
+                return step
             if step.kind != "call" and step.tag != "refusal":
                 break
-        return False
+        return None
 
     def _attachment(self, record: Record) -> None:
         attachment = mapping(record.attachment)

@@ -6,6 +6,7 @@ from agent_retro.transcripts.markup import between, is_wrapped, without
 from agent_retro.transcripts.model import Step
 
 _INSTRUCTIONS = "# AGENTS.md instructions"
+_WRITTEN_BY_CODEX = ("Automation: ", "The following is the Codex agent history", "## Code review guidelines:")
 _REQUEST = "## My request for Codex:"
 
 
@@ -39,10 +40,6 @@ def prompt_step(text: str, *, attended: bool) -> Step:
     text = without(text, ("in-app-browser-context", "system_instruction")) or text.strip()
     if text.startswith(("PLEASE IMPLEMENT THIS PLAN", "A previous agent produced the plan below")):
         return Step("notice", text, tag="plan")
-    if (
-        not attended
-        or is_wrapped(text)
-        or text.startswith(("Automation: ", "The following is the Codex agent history"))
-    ):
+    if not attended or is_wrapped(text) or text.startswith(_WRITTEN_BY_CODEX):
         return Step("program", text)
     return Step("person", text, tag="typed")

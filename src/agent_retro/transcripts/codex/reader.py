@@ -178,9 +178,8 @@ class _Reading:
         elif kind == "exec_command_end":
             self._ended(string(event.get("call_id")), event)
         elif kind == "turn_aborted" and event.get("reason", "interrupted") == "interrupted":
-            refused = any(step.refused_by == "person" for step in self.recorder.latest(self.own, 1))
-            if self.head.kind == "main" and not refused:
-                self._say(Step("interrupt", "Turn interrupted"))
+            if self.head.kind == "main":
+                self._interrupt()
         elif kind == "thread_rolled_back":
             prompts = [
                 step for step in self.recorder.latest(self.own, 2000) if step.kind == "person" and not step.abandoned
@@ -191,6 +190,14 @@ class _Reading:
             self.recorder.describe(title=string(event.get("thread_name")))
         elif kind == "error":
             self._say(Step("notice", string(event.get("message")), tag="error"))
+
+    def _interrupt(self) -> None:
+        """The end of a turn after a refused call is the same event as the refusal."""
+        step, last = Step("interrupt", "Turn interrupted"), self.recorder.last(self.own)
+        key = self._key(step)
+        if last and last.refused_by == "person":
+            self.recorder.absorb(key, last)
+        self._add(key, step)
 
     def _completed(self, item: dict[str, Any]) -> None:
         kind, call = item.get("type"), string(item.get("id"))
@@ -295,10 +302,13 @@ class _Reading:
 
     def _say(self, step: Step) -> bool:
         """Add a step that has no id."""
+        return self._add(self._key(step), step)
+
+    def _key(self, step: Step) -> str:
         state = self.state
         words = text_key(step.kind, step.text)
         state.said[words] = state.said.get(words, 0) + 1
-        return self._add(f"{state.turn or state.last_call}:{words}:{state.said[words]}", step)
+        return f"{state.turn or state.last_call}:{words}:{state.said[words]}"
 
     def _add(self, key: str, step: Step) -> bool:
         step.line, step.time = step.line or self.cursor.line, step.time or self.time
