@@ -6,10 +6,18 @@ from collections.abc import Iterator, Sequence
 
 from agent_retro.base.code import code_mark
 from agent_retro.history.signal import Analysis, Detector, Signal
-from agent_retro.signals import pushback, skills
+from agent_retro.signals import failures, hooks, loops, pushback, refusals, skills, subagents
 from agent_retro.transcripts.model import Session, Step
 
-DETECTORS: list[Detector] = [pushback.detect, skills.detect]
+DETECTORS: list[Detector] = [
+    pushback.detect,
+    failures.detect,
+    refusals.detect,
+    hooks.detect,
+    loops.detect_churn,
+    subagents.detect,
+    skills.detect,
+]
 
 
 def detect(session: Session, steps: Sequence[Step]) -> Iterator[Signal]:

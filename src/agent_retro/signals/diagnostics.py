@@ -1,0 +1,132 @@
+"""The lines of a tool's output that say what went wrong, each with a signature that its cause always gives."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterator
+
+import msgspec
+
+from agent_retro.signals.causes import RULES, Cause, Rule
+
+MAX_DIAGNOSTICS = 8
+MAX_LINE = 200
+_MAX_SCANNED_LINE = 600
+_MAX_SIGNATURE = 90
+_MAX_LINES_PER_RULE = 40
+
+# Source code, diffs, search hits and passed tests speak of errors without being one.
+_SHOWN = (
+    r"\s*(?:\d+\s*[|→\t]|\d+[:-](?!\d)|[|>+] |[+-]?\t|//|/?\* |[✓✔]|--- PASS|=== RUN|PASS\b)|\S+\.\w+[:-]\d+[:-]\s\s"
+)
+_COMPLAINT = (
+    r"(?i)\b(?:\w*error|\w*exception|fatal|panic(?:ked)?|failed|cannot|can't|could not|couldn't|unable to|invalid"
+    r"|not found|denied|unknown|missing|must|refus\w+|does not exist|not (?:set|supported|allowed|available))\b|ERR_"
+)
+_LABELLED = r"(?i)\W{0,4}(?:[\w.-]+:? )?\[?(?:[\w.]*(?:error|exception)|fatal|panic|ERR_\w+)\b\]?[:) \[]"
+# What a runner adds about its child's failure is the same for every cause.
+_SUMMARY = (
+    r"(?i)task failed|exit(?:ed with)? (?:code|status)|command failed|ELIFECYCLE|\*\*\* \[|for more information"
+    r"|Traceback \(|^\s*(?:at|File|throw|raise|hint:|usage:|\$) |failed to push some|\bfound \d+ error|build fail"
+    r"|`.*` failed|a complete log|\b0 (?:errors?|failed)|--\w*error|^\s*\W*error\W*$|^\W*warn"
+)
+_VARYING = (
+    (r"https?://\S+", "<url>"),
+    (r"""(?<![\w'])(?:'[^']*'|"[^"]*"|`[^`]*[`'])""", "<name>"),
+    (r"[^\s(]*[/\\][^\s:,)]+", "<path>"),
+    (r"\b(?=[a-f-]*\d)[\da-f-]{7,}\b|\b\d[\d.:]*", "<n>"),
+)
+
+
+class Diagnostic(msgspec.Struct, array_like=True, gc=False):
+    cause: Cause
+    subject: str
+    """What the cause is about: the program, module, flag, path, rule or test. Without a known cause, the message."""
+    line: str
+    """Word for word from the output."""
+
+    @property
+    def signature(self) -> str:
+        """Holds no folder, so that it is the same on every machine and may be shared."""
+        subject = self.subject
+        if self.cause in ("path", "directory", "permission", "size") or re.match(r"[/~.]|\w:", subject):
+            subject = re.split(r"[/\\]", subject.rstrip("/\\"))[-1]
+        return f"{self.cause}: {subject}" if subject else self.cause
+
+
+def known_diagnostics(output: str) -> list[Diagnostic]:
+    """Those that a rule recognises, the likeliest cause first, and one for each signature."""
+    lowered = _lowered(output)
+    found: dict[tuple[str, str], Diagnostic] = {}
+    taken: set[int] = set()
+    for rule in RULES:
+        if rule.hint not in lowered:
+            continue
+        for start, line in _lines_with(rule, output, lowered):
+            match = start not in taken and _compiled(rule.pattern).search(line)
+            if match and not _compiled(_SHOWN).match(line):
+                taken.add(start)
+                subject = (match[match.lastindex] if match.lastindex else "") or rule.subject
+                if not subject and rule.cause == "compile":
+                    subject = _about_source(line)
+                found.setdefault((rule.cause, subject), Diagnostic(rule.cause, subject, _around(line, match.start())))
+        if len(found) >= MAX_DIAGNOSTICS:
+            break
+    return list(found.values())[:MAX_DIAGNOSTICS]
+
+
+def unknown_diagnostic(output: str) -> Diagnostic | None:
+    """The line that reads most like the complaint, for a failure that no rule knows."""
+    lines = [line[:_MAX_SCANNED_LINE] for line in output.split("\n") if line.strip()]
+    telling = [line for line in lines if not _compiled(_SUMMARY).search(line) and not _compiled(_SHOWN).match(line)]
+    labelled = [line for line in telling if _compiled(_LABELLED).match(line)]
+    if "Traceback (most" in output:
+        labelled.reverse()
+    complaints = labelled or [line for line in telling if _compiled(_COMPLAINT).search(line)][::-1]
+    # A short output of a failed call is the complaint, in whatever language.
+    line = next(iter(complaints or (telling if len(lines) <= 2 else ())), "")
+    return Diagnostic("other", generalise(line), _around(line, 0)) if line else None
+
+
+def generalise(line: str) -> str:
+    """The message without what differs from one time to the next: names, paths, numbers, hashes."""
+    line = re.sub(r"^\W*(?:\[[^\]]*\] )?", "", line.strip()[:_MAX_SCANNED_LINE])
+    for pattern, placeholder in _VARYING:
+        line = re.sub(pattern, placeholder, line)
+    return " ".join(line.split())[:_MAX_SIGNATURE].rstrip()
+
+
+def _about_source(line: str) -> str:
+    """A message about a file, without the line number: it is the same for as long as nobody mends that file."""
+    place = re.search(r"([\w.-]+\.\w+)[:(]\d+(?:[:,]\d+)?\)?:? (.*)", line)
+    return f"{place[1]}: {place[2].strip()}"[:_MAX_SIGNATURE] if place else ""
+
+
+def _lines_with(rule: Rule, output: str, lowered: str) -> Iterator[tuple[int, str]]:
+    position = 0
+    for _ in range(_MAX_LINES_PER_RULE):
+        position = lowered.find(rule.hint, position)
+        if position < 0:
+            return
+        start, end = output.rfind("\n", 0, position) + 1, output.find("\n", position)
+        end = len(output) if end < 0 else end
+        yield start, output[max(start, position - _MAX_SCANNED_LINE) : min(end, position + _MAX_SCANNED_LINE)].rstrip()
+        position = end + 1
+
+
+def _around(line: str, position: int) -> str:
+    """A long line keeps its end as well, where rule names and the system's reasons stand."""
+    line = " ".join(line[position if position > MAX_LINE else 0 :].split())
+    return line if len(line) <= MAX_LINE else f"{line[: MAX_LINE - 63].rstrip()} … {line[-60:].lstrip()}"
+
+
+def _lowered(text: str) -> str:
+    """As long as the text, so that positions hold for both."""
+    lowered = text.lower()
+    return lowered if len(lowered) == len(text) else text.encode("ascii", "replace").decode().lower()
+
+
+@functools.cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)

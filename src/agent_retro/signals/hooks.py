@@ -1,0 +1,100 @@
+"""The user's own hooks, when they fail or send the agent back. One that blocks a call is a refusal."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from agent_retro.history.signal import Signal
+from agent_retro.shell import parse
+from agent_retro.signals.diagnostics import MAX_LINE, generalise
+from agent_retro.transcripts.model import Session, Step
+
+_FRAMING = re.compile(
+    r"(?:Failed with non-blocking status code: |Operation stopped by hook: |\w+ hook feedback:\s*|Error: "
+    r"|\w+:\S+ hook (?:blocking )?error: |Command blocked by \w+ hook: |\[[^\]\n]*\]: )*"
+)
+_FOLLOWING_CALLS = 20
+
+
+class HookEvent(Signal):
+    event: str = ""
+    """Such as `Stop` or `PostToolUse`; empty where the client does not say."""
+    script: str = ""
+    outcome: Literal["failed", "blocked"] = "failed"
+    line: str = ""
+    """Word for word: the start of what it said."""
+    signature: str = ""
+    calls: int = 0
+    """What the agent did to satisfy it, where it was kept from stopping."""
+
+
+def detect(session: Session, steps: Sequence[Step]) -> Iterator[HookEvent]:
+    told: dict[str, HookEvent] = {}
+    events = []
+    for position, step in enumerate(steps):
+        if step.kind == "call":
+            told.clear()
+        if step.kind != "notice" or step.tag != "hook" or step.status == "ok":
+            continue
+        line, script = hook_message(step.text), script_name(step.path)
+        if not line or re.match(r"retro\b", line) or "agent-retro" in step.path:
+            continue
+        if line in told:  # The client records it twice: as told to the model, and as an attachment.
+            told[line].script = told[line].script or script
+            continue
+        event = step.name.partition(":")[0]
+        told[line] = HookEvent(
+            step.number,
+            step.time,
+            event=event,
+            script=script,
+            outcome="failed" if step.status == "error" else "blocked",
+            line=line,
+            signature=message_signature(line),
+            calls=_calls_in_turn(steps[position + 1 :]) if event.endswith("Stop") and step.status != "error" else 0,
+        )
+        events.append(told[line])
+    yield from events
+
+
+def rewriting_hooks(steps: Sequence[Step]) -> dict[int, str]:
+    """By the number of a call, the hook that changed its command."""
+    found: dict[int, str] = {}
+    for position, step in enumerate(steps):
+        if step.kind == "notice" and step.tag == "hook" and step.status == "ok":
+            words = set(re.findall(r"\w+", step.text.replace("\\n", " ")))
+            calls = [one for one in steps[max(0, position - 8) : position] if one.action == "shell"]
+            for call in reversed(calls):
+                if call.number not in found and words.issuperset(re.findall(r"\w+", call.text[:200])[1:-1][-6:]):
+                    found[call.number] = script_name(step.path) or step.name
+                    break
+    return found
+
+
+def hook_message(text: str) -> str:
+    """The first line that the hook itself wrote."""
+    text = text.strip()
+    framing = _FRAMING.match(text)
+    return " ".join(text[framing.end() if framing else 0 :].strip().partition("\n")[0].split())[:MAX_LINE]
+
+
+def message_signature(line: str) -> str:
+    """The opening words, which a hook's or a rule's messages share."""
+    return " ".join(generalise(line).split()[:6])
+
+
+def script_name(command_line: str) -> str:
+    """A short name for a hook: its script, or the last program that it runs."""
+    commands = [one for one in parse(command_line) if one.purpose != "print" and one.program not in ("exit", "true")]
+    return (commands[-1].script or commands[-1].program)[:60] if commands else ""
+
+
+def _calls_in_turn(steps: Sequence[Step]) -> int:
+    calls = 0
+    for step in steps:
+        if step.kind in ("person", "program") or calls >= _FOLLOWING_CALLS:
+            break
+        calls += step.kind == "call"
+    return calls

@@ -1,0 +1,126 @@
+"""What made a failed call work. A later success counts only if it is recognisably the same intent."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+
+from agent_retro.shell import CHECKS, Command, parse
+from agent_retro.signals.calls import call_form, call_quote
+from agent_retro.signals.verdict import Verdict
+from agent_retro.transcripts.model import Session, Step, portable
+
+WINDOW = 14
+"""How many calls after a failure may hold its recovery."""
+_SAME_ARGUMENTS = 0.5
+_PREPARING = frozenset({"", "install", "build", "format", "run", "edit"})
+
+Kind = Literal["changed", "unsandboxed", "prepared", "edited", "retried", "path", "created"]
+
+
+class Recovery(msgspec.Struct, array_like=True, gc=False):
+    """How the intent succeeded.
+
+    By another command (`changed`), outside the sandbox (`unsandboxed`), after another command (`prepared`), after
+    edits (`edited`), with nothing changed (`retried`), at another path (`path`), or by making the file (`created`).
+    """
+
+    step: int
+    kind: Kind
+    call: str
+    """Word for word from that step."""
+    command: str = ""
+    """The form of the command that worked or prepared, or the path that was right."""
+
+
+Judged = tuple[Step, Verdict | None]
+
+
+def find_recovery(session: Session, step: Step, verdict: Verdict, later: Sequence[Judged]) -> Recovery | None:
+    """`later` holds the calls after the failed one."""
+    first = verdict.diagnostics[0] if verdict.diagnostics else None
+    if first and first.cause == "path" and (found := _other_path(session, step, first.subject, later)):
+        return found
+    if step.action == "shell":
+        return _other_command(step, verdict, later) if verdict.blamed else None
+    for other, failed in later:
+        if other.tool == step.tool and other.status == "ok" and not failed and _same_target(step, other):
+            return Recovery(other.number, "retried" if other.text == step.text else "changed", call_quote(other))
+    return None
+
+
+def changes_something(step: Step) -> bool:
+    """Whether the world may be another after this call."""
+    if step.action == "shell":
+        return any(one.purpose in _PREPARING or one.purpose in ("vcs", "commit") for one in parse(step.text))
+    return step.action in ("edit", "write", "agent", "other") and step.status == "ok"
+
+
+def _same_target(step: Step, other: Step) -> bool:
+    if step.path or step.name:
+        return (step.path, step.name) == (other.path, other.name)
+    return _overlap(set(re.findall(r"\w+", step.text)), set(re.findall(r"\w+", other.text))) >= _SAME_ARGUMENTS
+
+
+def _other_path(session: Session, step: Step, missing: str, later: Sequence[Judged]) -> Recovery | None:
+    wrong = session.relative(missing, step.cwd)
+    folder, name = posixpath.split(wrong)
+    for other, failed in later:
+        if failed or other.status != "ok" or not other.path:
+            continue
+        path = session.relative(other.path, other.cwd)
+        if path == wrong or path.startswith(wrong + "/"):
+            return Recovery(other.number, "created", call_quote(other), path)
+        same_stem = posixpath.dirname(path) == folder and posixpath.splitext(path)[0] == posixpath.splitext(wrong)[0]
+        if other.action != "write" and (same_stem or posixpath.basename(path) == name):
+            return Recovery(other.number, "path", call_quote(other), path)
+    if meant := re.search(r"Did you mean (\S+)\?", step.output):
+        return Recovery(step.number, "path", meant[0], session.relative(posixpath.join(folder, portable(meant[1]))))
+    return None
+
+
+def _other_command(step: Step, verdict: Verdict, later: Sequence[Judged]) -> Recovery | None:
+    blamed = verdict.blamed
+    assert blamed
+    edited, prepared = False, None
+    for other, failed in later:
+        if other.action != "shell" or other.status != "ok":
+            edited = edited or (other.action in ("edit", "write") and other.status == "ok")
+            continue
+        commands = parse(other.text)
+        same = next((one for one in commands if _same_intent(blamed, one)), None)
+        # A red test is progress from a test that could not start.
+        if same and (not failed or (failed.routine and not verdict.routine)):
+            if other.tag == "unsandboxed" and step.tag != "unsandboxed":
+                return Recovery(other.number, "unsandboxed", call_quote(other, same), call_form(same))
+            if edited and (verdict.routine or call_form(same) == call_form(blamed)):
+                return Recovery(other.number, "edited", call_quote(other, same))
+            if other.text.split() != step.text.split() and not (prepared and same[:8] == blamed[:8]):
+                return Recovery(other.number, "changed", call_quote(other, same), call_form(same))
+            return prepared or Recovery(other.number, "retried", call_quote(other, same))
+        if not failed and (acting := next((one for one in commands if one.purpose in _PREPARING), None)):
+            prepared = Recovery(other.number, "prepared", call_quote(other, acting), call_form(acting))
+    return None
+
+
+def _same_intent(failed: Command, other: Command) -> bool:
+    before, after = _operands(failed), _operands(other)
+    if failed.head == other.head:
+        return bool(failed.subcommand) or failed.purpose in CHECKS or _overlap(before, after) >= _SAME_ARGUMENTS
+    if failed.program.rstrip("0123456789.") == other.program.rstrip("0123456789.") and not failed.subcommand:
+        return failed.script == other.script or _overlap(before, after) >= _SAME_ARGUMENTS
+    if failed.purpose in CHECKS or failed.purpose == "install":
+        return failed.purpose == other.purpose
+    return bool(before) and other.purpose == failed.purpose and _overlap(before, after) > _SAME_ARGUMENTS
+
+
+def _operands(command: Command) -> set[str]:
+    return {word for argument in command.arguments for word in re.findall(r"\w+", argument[:400])}
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    return len(one & other) / min(len(one), len(other)) if one and other else float(one == other)

@@ -1,0 +1,188 @@
+"""Whether one call failed, whatever the client said of it, and why. It needs nothing but that call."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from agent_retro.shell import CHECKS, Command, parse
+from agent_retro.signals.causes import MID_WORK, Cause
+from agent_retro.signals.diagnostics import Diagnostic, generalise, known_diagnostics, unknown_diagnostic
+
+if TYPE_CHECKING:
+    from agent_retro.transcripts.model import Step
+
+_LOOKING = frozenset({"search", "read", "list", "print", "navigate", "wait"})
+# Their output is somebody else's text, such as a log of CI, and their exit code may be an answer.
+_RELAYING = re.compile(
+    r"git (?:log|show|diff|blame|grep|status|check-ignore|merge-base|rev-parse|config)|(?:gh|glab) (?:run|ci)\b"
+    r"|gh \w+ (?:view|checks|diff|list|status)|(?:docker|kubectl)(?: compose)? logs|journalctl|p?kill|pgrep|command"
+    r"|true|false|exit|export|set|source|\[|\.$"
+)
+_NOT_RUN = re.compile(r"Sibling tool call errored|Cancelled: parallel tool call|[^\n]{0,60} is temporarily unavailable")
+_SLIPS = re.compile(
+    r"File has (?:not been read|been (?:unexpectedly )?modified)|String to replace not found|Found \d+ matches"
+    r"|No changes to make|InputValidationError|EISDIR|apply_patch verification failed|No task found|Task \S+ is not"
+    r"|(?:Error: )?Failed to edit|No match found|Multiple matches found"
+)
+_TROUBLE = ("error", "fail", "no such", "not ", "fatal", "no matches", "denied", "unknown", "option", ".go:", "issue")
+_TROUBLE += ("problem", "offense", "would", "diff in", "rejected", "conflict", "bad ", "read-only", "ignored by")
+_SHELL = r"\(eval\)|\S*\b(?:ba|z|da|fi)?sh(?:\.exe)?"
+_RED = re.compile(
+    r"(?m)(?<![\w.-])[1-9]\d* (?:errors?|issues|offenses)\b(?! (?:fixed|corrected))|ERROR task failed|\*\*\* \[.*Error"
+    r"|(?i:build) FAIL|\bELIFECYCLE\b|exited with code [1-9]|^npm (?:ERR!|error)"
+)
+_PURPOSES: dict[Cause, tuple[str, ...]] = {
+    "lint": ("lint", "format", "typecheck", "commit"),
+    "compile": ("build", "typecheck", "lint", "test"),
+    "test": ("test",),
+    "git hook": ("commit", "push"),
+    "git": ("push", "vcs", "commit"),
+    "network": ("push", "install", "fetch", "vcs"),
+    "login": ("push",),
+    "directory": ("navigate",),
+}
+
+
+class Verdict(NamedTuple):
+    command: str
+    """The head of the command that failed, or the tool's name."""
+    diagnostics: Sequence[Diagnostic]
+    """The likeliest cause first. Empty where the output says nothing."""
+    hidden: bool = False
+    """The client reported success, because a pipe or a later command swallowed the exit code."""
+    blamed: Command | None = None
+
+    @property
+    def purpose(self) -> str:
+        return self.blamed.purpose if self.blamed else ""
+
+    @property
+    def signatures(self) -> list[str]:
+        return [diagnostic.signature for diagnostic in self.diagnostics] or ["other"]
+
+    @property
+    def signature(self) -> str:
+        return self.signatures[0]
+
+    @property
+    def routine(self) -> bool:
+        """Part of ordinary work: a red test, a compile error, an edit that missed."""
+        return not self.diagnostics or self.diagnostics[0].cause in MID_WORK
+
+
+def judge_call(step: Step) -> Verdict | None:
+    """None unless the call ran and failed."""
+    if step.kind != "call" or step.status not in ("ok", "error"):
+        return None
+    if step.action == "shell":
+        return judge_command(step.text, step.output, step.status == "error")
+    if step.status == "ok" or _NOT_RUN.match(step.output):
+        return None
+    return Verdict(step.tool, [_of_tool(step)] if step.output.strip() else [])
+
+
+def judge_command(command_line: str, output: str, failed: bool) -> Verdict | None:
+    """None for a success, for an exit code that is only an answer (an empty search), and for retro's own output."""
+    if _NOT_RUN.match(output) if failed else not _may_hide_failure(command_line, output):
+        return None
+    commands = parse(command_line)
+    if any(map(is_retro, commands)):
+        return None
+    working = [one for one in commands if one.purpose not in _LOOKING and not _RELAYING.match(one.head)]
+    if not failed:
+        working = [one for one in working if _is_masked(one, commands)]
+    diagnostics = _diagnose(commands, working, output, failed)
+    if diagnostics is None:
+        return None
+    blamed = _blame(commands, working, diagnostics[0] if diagnostics else None)
+    return Verdict(blamed.head if blamed else "", diagnostics, not failed, blamed)
+
+
+def is_retro(command: Command) -> bool:
+    return command.program in ("retro", "retro.cmd", "agent-retro", "agent_retro")
+
+
+def _may_hide_failure(command_line: str, output: str) -> bool:
+    if not output or not any(sign in command_line for sign in ("|", ";", "\n", "$(")):
+        return False
+    lowered = output.lower()
+    return any(word in lowered for word in _TROUBLE)
+
+
+def _is_masked(command: Command, commands: Sequence[Command]) -> bool:
+    later = commands[commands.index(command) :]
+    return bool(command.within) or any(one.followed_by in ("|", "||", ";", "&") for one in later[:-1])
+
+
+def _diagnose(
+    commands: Sequence[Command], working: Sequence[Command], output: str, failed: bool
+) -> list[Diagnostic] | None:
+    """What a call only shows is not held against it: of that, the lines count that a program signs with its name."""
+    checks = any(one.purpose in CHECKS for one in working)
+    if failed and (working or not commands):
+        known = known_diagnostics(output)
+        if known or not commands or commands[-1] in working or checks:
+            return known or list(filter(None, [unknown_diagnostic(output)]))
+    elif checks:
+        known = known_diagnostics(output)
+        if any(one.cause in ("lint", "compile", "test") for one in known) or _RED.search(output):
+            return known or list(filter(None, [unknown_diagnostic(output)]))
+    signed = "\n".join(_signed_lines(commands, working, output, failed))
+    if not signed:
+        return None
+    known = known_diagnostics(signed)
+    unknown = None if known or not working else unknown_diagnostic(signed)
+    return known or ([unknown] if unknown and re.match(r"fatal: |[\w.]*(?:Error|Exception): ", unknown.line) else None)
+
+
+def _signed_lines(commands: Sequence[Command], working: Sequence[Command], output: str, failed: bool) -> list[str]:
+    names = {one.program for one in commands} | {"grep", "ugrep"}
+    acting = [one for one in working if one.purpose not in CHECKS]
+    if acting or failed:
+        names |= {"fatal", "error", "Error", "ERROR", "remote", "ssh"}
+    crashed = bool(working) and "Traceback (most recent call last)" in output
+    in_git = any(one.purpose in ("vcs", "commit", "push") for one in working)
+    lines = []
+    for line in output.split("\n"):
+        name, colon, _ = line[:80].partition(":")
+        if (
+            (colon and (name in names or (name.endswith(("sh", "(eval)")) and re.fullmatch(_SHELL, name))))
+            or (colon and crashed and name.endswith(("Error", "Exception")) and " " not in name)
+            or (in_git and line.startswith((" ! [", "X ", "- hook id", "The ", "husky", "hostkeys", "error conn")))
+            or (failed and line.startswith("Command timed out"))
+        ):
+            lines.append(line)
+    return lines
+
+
+def _blame(commands: Sequence[Command], working: Sequence[Command], diagnostic: Diagnostic | None) -> Command | None:
+    """The command of the line that the diagnostic is most likely about."""
+    if diagnostic:
+        subject, speaker = diagnostic.subject, diagnostic.line.partition(":")[0]
+        named = [one for one in commands if subject and subject in (one.program, one.path, *one.wrappers, *one.words)]
+        if diagnostic.cause == "shell" and (word := diagnostic.line.rpartition(": ")[2]):
+            named = [one for one in commands if word in one.words]
+        speaking = [one for one in commands if one.program == speaker]
+        fitting = [one for purpose in _PURPOSES.get(diagnostic.cause, ()) for one in commands if one.purpose == purpose]
+        if diagnostic.cause == "directory" and not subject:
+            fitting = []
+        for candidates in ([one for one in named if one in speaking], named, speaking, fitting):
+            if candidates:
+                return candidates[0]
+    ranked = [one for one in working if one.purpose in CHECKS] or [one for one in working if one.purpose != "edit"]
+    return (ranked or working or commands or [None])[-1]
+
+
+def _of_tool(step: Step) -> Diagnostic:
+    output = step.output.strip()
+    first = " ".join(output.partition("\n")[0].split())[:160]
+    if _SLIPS.match(output):
+        return Diagnostic("slip", generalise(re.split(r"[.:,]", first)[0]), first)
+    if step.path and re.match(r"(?:File|Path|Directory) (?:does not exist|not found)|Path \S+ does not exist", output):
+        return Diagnostic("path", step.path, first.partition(" Note: ")[0])
+    if step.path and "exceeds maximum allowed" in first:
+        return Diagnostic("size", step.path, first.partition(". Please")[0])
+    known = [one for one in known_diagnostics(output) if one.cause not in MID_WORK]
+    return known[0] if known else unknown_diagnostic(output) or Diagnostic("other", generalise(first), first)
