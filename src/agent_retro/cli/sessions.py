@@ -7,6 +7,7 @@ from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import reads_history
 from agent_retro.history.history import History
 from agent_retro.history.spending import spending
+from agent_retro.signals.failures import HiddenFailure
 from agent_retro.transcripts.model import Session
 from agent_retro.views.output import echo, print_json
 from agent_retro.views.sessions import coverage_lines, session_json, session_table, spending_json, spending_table
@@ -34,7 +35,7 @@ def command(history: History, by: str | None, sort: str, limit: int | None, as_j
       retro sessions --sort tokens --limit 10
       retro sessions --by day --since 2w
     """
-    hidden: dict[str, int] = {}
+    hidden = history.signal_counts(HiddenFailure)
     days, models = spending(history.sessions(), history.scope)
     keys = {
         "date": lambda session: session.started,
