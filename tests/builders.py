@@ -5,6 +5,7 @@
 `save` writes into the agent's own folder in the throwaway home, and can be called again after more steps.
 """
 
+import hashlib
 import json
 import re
 import uuid
@@ -247,3 +248,189 @@ class Codex(Transcript):
         fork.records += [{**record, "timestamp": fork.tick()} for record in self.records]
         fork.spent = self.spent
         return fork
+
+
+class Copilot(Transcript):
+    """A sub-agent's builder writes into its session's file."""
+
+    def __init__(self, cwd, **options):
+        super().__init__(cwd, **options)
+        self.fields = {}
+        self.instructed = False
+        context = {"cwd": self.cwd, "branch": "main"}
+        self.event("session.start", sessionId=self.id, copilotVersion="1.0.102", startTime=self.tick(), context=context)
+
+    def default_path(self):
+        return Path.home() / ".copilot/session-state" / self.id / "events.jsonl"
+
+    def event(self, kind, **data):
+        return self.raw({"type": kind, "data": data, "id": str(uuid.uuid4()), "timestamp": self.tick(), **self.fields})
+
+    def user(self, text, **data):
+        return self.event("user.message", content=text, **data)
+
+    def person(self, text, **data):
+        self.user(text, **data)
+        if not self.instructed:
+            self.instructed = True
+            mode = "You are running in non-interactive mode." if self.headless else "You are an interactive tool."
+            self.event("system.message", role="system", content=mode)
+        return self
+
+    def agent(self, text, *, tokens=10):
+        return self.event("assistant.message", content=text, model="model-c", outputTokens=tokens)
+
+    def call(self, tool, given, output="", **ending):
+        self.last_call = f"call_{uuid.uuid4().hex}"
+        self.event("tool.execution_start", toolCallId=self.last_call, toolName=tool, arguments=given)
+        return self if output is None else self.result(output, **ending)
+
+    def result(self, output, *, error=False, code="failure"):
+        ending = {"error": {"message": output, "code": code}} if error else {"result": {"content": output}}
+        return self.event("tool.execution_complete", toolCallId=self.last_call, success=not error, **ending)
+
+    def shell(self, command, output="", *, code=0):
+        return self.call("bash", {"command": command}, f"{output}\n<shellId: 0 completed with exit code {code}>")
+
+    def read(self, path, *, missing=False):
+        output = "Path does not exist" if missing else "1. text"
+        return self.call("view", {"path": self.absolute(path)}, output, error=missing)
+
+    def edit(self, path, old="old", new="new"):
+        return self.call("edit", {"path": self.absolute(path), "old_str": old, "new_str": new}, "Updated.")
+
+    def write(self, path, content="text"):
+        return self.call("create", {"path": self.absolute(path), "file_text": content}, "Created.")
+
+    def refused(self, command, reason=""):
+        self.call("bash", {"command": command}, None)
+        self.event("permission.requested", permissionRequest={"kind": "shell", "toolCallId": self.last_call})
+        if not reason:
+            self.interrupt()
+            return self.event("permission.completed", toolCallId=self.last_call, result={"kind": "cancelled"})
+        decision = {"kind": "denied-interactively-by-user", "feedback": reason}
+        self.event("permission.completed", toolCallId=self.last_call, result=decision)
+        return self.result(f"The user rejected this tool call. User feedback: {reason}", error=True, code="denied")
+
+    def blocked(self, command, reason):
+        return self.call(
+            "bash", {"command": command}, f"Denied by preToolUse hook: {reason}", error=True, code="denied"
+        )
+
+    def interrupt(self):
+        return self.event("abort", reason="user_initiated")
+
+    def skill(self, name, arguments="", *, body="Do the work."):
+        self.call("skill", {"skill": name}, "Loaded.")
+        self._invoked(name, body, "agent-invoked")
+        return self.user(f'<skill-context name="{name}">\n{body}\n</skill-context>', source=f"skill-{name}")
+
+    def slash(self, name, arguments="", *, body="Do the work."):
+        return self._invoked(name, body, "user-invoked").person(f"/{name} {arguments}")
+
+    def _invoked(self, name, body, trigger):
+        path = f"{self.cwd}/.github/skills/{name}/SKILL.md"
+        return self.event("skill.invoked", name=name, path=path, content=body, trigger=trigger)
+
+    def subagent(self, task, *, kind="Explore", outcome="Done."):
+        self.call("task", {"description": task, "prompt": task, "agent_type": kind}, outcome)
+        child = Copilot(self.cwd, start=self.now)
+        child.records, child.fields = self.records, {"agentId": child.id}
+        child.event("subagent.started", toolCallId=self.last_call, agentName=kind)
+        return child.user(task, source=f"agent-{self.id}")
+
+    def fork(self):
+        fork = Copilot(self.cwd, start=self.now)
+        fork.records = [{**self.records[0], "data": fork.records[0]["data"]}, *self.records[1:]]
+        return fork
+
+
+class Gemini(Transcript):
+    """Saved as JSON lines; `save_document` gives the older form."""
+
+    def __init__(self, cwd, *, kind="main", **options):
+        super().__init__(cwd, **options)
+        self.digest = hashlib.sha256(self.cwd.encode()).hexdigest()
+        self.children = []
+        self.raw({"sessionId": self.id, "projectHash": self.digest, "startTime": self.tick(), "kind": kind})
+
+    def default_path(self):
+        return Path.home() / ".gemini/tmp" / self.digest[:8] / "chats" / f"session-{self.id}.jsonl"
+
+    def save(self, path=None):
+        super().save(path)
+        if self.path == self.default_path():
+            log = self.path.parent.with_name("logs.json")
+            typed = json.loads(log.read_text()) if log.exists() else []
+            log.write_text(json.dumps(typed if self.headless else [*typed, {"sessionId": self.id}]))
+            log.with_name(".project_root").write_text(self.cwd, encoding="utf-8")
+        for child in self.children:
+            child.save(self.path.with_name(self.id) / f"{child.id}.jsonl")
+        return self
+
+    def save_document(self):
+        messages = {record["id"]: record for record in self.records if "id" in record}
+        self.path = self.default_path().with_suffix(".json")
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.write_text(json.dumps({**self.records[0], "messages": list(messages.values())}, indent=2))
+        return self
+
+    def message(self, kind, content, **fields):
+        return self.raw({"id": str(uuid.uuid4()), "timestamp": self.tick(), "type": kind, "content": content, **fields})
+
+    def user(self, text, **fields):
+        return self.message("user", [{"text": text}], **fields)
+
+    def person(self, text, **fields):
+        return self.user(text, **fields)
+
+    def agent(self, text, *, tokens=10):
+        return self.message("gemini", text, model="model-d", tokens={"input": 100, "output": tokens})
+
+    def call(self, tool, given, output="", **ending):
+        call = {"id": f"{tool}_{uuid.uuid4().hex}", "name": tool, "args": given, "status": "scheduled"}
+        self.last_call = self.message("gemini", "", toolCalls=[call]).records[-1]
+        return self if output is None else self.result(output, **ending)
+
+    def result(self, output, *, error=False, **fields):
+        result = [{"functionResponse": {"response": {"error" if error else "output": output}}}]
+        ending = {"status": "error" if error else "success", "result": result, "timestamp": self.tick(), **fields}
+        self.raw({**self.last_call, "toolCalls": [{**self.last_call["toolCalls"][0], **ending}]})
+        return self.message("user", result)
+
+    def shell(self, command, output="", *, code=0):
+        fields = f"Output: {output or '(empty)'}\n" + f"Exit Code: {code}\n" * bool(code) + "Process Group PGID: 7"
+        return self.call(
+            "run_shell_command", {"command": command}, f"<untrusted_context>\n{fields}\n</untrusted_context>"
+        )
+
+    def read(self, path, *, missing=False):
+        return self.call("read_file", {"file_path": path}, "File not found." if missing else "text", error=missing)
+
+    def edit(self, path, old="old", new="new"):
+        return self.call("replace", {"file_path": path, "old_string": old, "new_string": new}, "Modified.")
+
+    def write(self, path, content="text"):
+        return self.call("write_file", {"file_path": path, "content": content}, "Created.")
+
+    def refused(self, command, reason=""):
+        output = "[Operation Cancelled] Reason: User denied execution."
+        self.call("run_shell_command", {"command": command}, output, error=True, status="cancelled")
+        self.interrupt().raw({"$rewindTo": self.last_call["id"]})
+        return self.person(reason) if reason else self
+
+    def blocked(self, command, reason):
+        return self.call("run_shell_command", {"command": command}, f"Tool execution blocked: {reason}", error=True)
+
+    def interrupt(self):
+        return self.message("info", "Request cancelled.")
+
+    def skill(self, name, arguments="", *, body="Do the work."):
+        output = f'<activated_skill name="{name}">\n<instructions>\n{body}\n</instructions>\n</activated_skill>'
+        return self.call("activate_skill", {"name": name}, output)
+
+    def subagent(self, task, *, kind="Explore", outcome="Done."):
+        child = Gemini(self.cwd, start=self.now, kind="subagent")
+        self.call("invoke_agent", {"agent_name": kind, "prompt": task}, outcome, agentId=child.id)
+        self.children.append(child.user(task))
+        return child

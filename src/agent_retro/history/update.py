@@ -26,6 +26,7 @@ from agent_retro.history.signal import Analysis
 from agent_retro.history.storage import Stored, load_names, load_sessions, resume, save
 from agent_retro.history.survey import assign_sessions, reading_order, survey
 from agent_retro.history.workers import run_jobs
+from agent_retro.transcripts import pasted
 from agent_retro.transcripts.model import Session
 
 
@@ -58,6 +59,8 @@ def current_rules(analysis: Analysis, settings: HistorySettings) -> Rules:
 def in_place(stored: Stored, project: Project, scope: Scope) -> bool:
     """Whether the session comes from where the scope looks."""
     session = stored.session
+    if session.agent == pasted.AGENT:  # an edited text is another session
+        return any(file in scope.sources and pasted.is_in(file, session.id) for file in session.files)
     if scope.sources:
         return any(is_within(file, source) for file in session.files for source in scope.sources)
     return stored.found and (scope.all_projects or belongs_to(project, session.project_id, session.project))

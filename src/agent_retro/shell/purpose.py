@@ -21,7 +21,8 @@ _COMMANDS: dict[Purpose, str] = {
     " swiftformat swift-format php-cs-fixer pint csharpier ktfmt scalafmt ormolu nixfmt taplo",
     "build": "tsc tsgo make gradle cmake ninja meson gcc g++ cc clang clang++ rustc javac kotlinc swiftc ghc msbuild"
     " xcodebuild webpack esbuild rollup tsup build mvn+package mvn+install dotnet+publish",
-    "install": "npm+ci npm+i pnpm+i bun+i uv+sync go+get go+mod+tidy go+mod+download dotnet+restore mix+deps.get dart+pub flutter+pub",
+    "install": "npm+ci npm+i pnpm+i bun+i uv+sync go+get go+mod+tidy go+mod+download"
+    " dotnet+restore mix+deps.get dart+pub flutter+pub",
     "run": "node tsx ts-node python ruby php perl java uvicorn gunicorn flask",
     "deploy": "terraform+apply tofu+apply kubectl+apply helm+upgrade helm+install pulumi+up docker+push",
     "commit": "git+commit hg+commit svn+commit jj+commit",

@@ -9,12 +9,14 @@ from typing import Any, Protocol
 
 import msgspec
 
-from agent_retro.transcripts import claude, codex
+from agent_retro.transcripts import claude, codex, copilot, gemini, pasted
 from agent_retro.transcripts.model import Head
 from agent_retro.transcripts.recorder import Recorder
 from agent_retro.transcripts.source import Source, UnreadableError
 
 _FIRST_LOOKS = (8, 400)
+_PATIENCE = 200
+"""So many lines that are not JSON end the look: a large log must not cost seconds."""
 _ANY_RECORD = msgspec.json.Decoder(dict[str, Any])
 
 
@@ -33,7 +35,7 @@ class Reader(Protocol):
         """Record what lies after the source's cursor. Text kept in `cursor.state` must be redacted."""
 
 
-READERS: dict[str, Reader] = {reader.AGENT: reader for reader in (claude, codex)}
+READERS: dict[str, Reader] = {reader.AGENT: reader for reader in (claude, codex, copilot, gemini, pasted)}
 
 
 def sniff(path: str, *, named: bool = False) -> Head:
@@ -43,13 +45,15 @@ def sniff(path: str, *, named: bool = False) -> Head:
     """
     for look in _FIRST_LOOKS:
         source = Source(path, budget=look << 20)
-        records = list(itertools.islice(source.records(_ANY_RECORD), look))
+        records = list(itertools.islice(source.records(_ANY_RECORD, _PATIENCE), look))
         for reader in READERS.values():
             head = reader.sniff(path, records)
             if head:
                 return head
         if len(records) < look:
             break
+    if named and (head := pasted.recognise(path)):
+        return head
     if records:
         raise UnreadableError("holds no conversation in a known format")
     raise UnreadableError("not a transcript" if source.cursor.bad_lines or source.cursor.unfinished else "empty")

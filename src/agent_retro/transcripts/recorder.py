@@ -183,6 +183,13 @@ class Recorder:
             step.tokens, self._uncharged = step.tokens + self._uncharged, 0
             self.touch(step)
 
+    def attribute(self, prompt: Step, *, person: bool) -> None:
+        """Say who wrote a prompt, where a client only tells afterwards."""
+        self.session.messages += person - (prompt.kind == "person")
+        self.session.attended = self.session.messages > 0
+        prompt.kind = "person" if person else "program"
+        self.touch(prompt)
+
     def abandon(self, first: int) -> None:
         """Mark a thread's steps from this number on as left behind by a rewind."""
         thread = first // THREAD_SPAN

@@ -49,8 +49,8 @@ class Source:
         self.budget = budget
         self.at_end = False
 
-    def records(self, decoder: msgspec.json.Decoder[Record]) -> Iterator[Record]:
-        """Each JSON value from the cursor on. While one is handled, `cursor.line` is its line."""
+    def records(self, decoder: msgspec.json.Decoder[Record], patience: int = 1 << 62) -> Iterator[Record]:
+        """Each JSON value from the cursor on, until `patience` lines were bad. `cursor.line` is the current line."""
         cursor, decode = self.cursor, decoder.decode
         stop = cursor.offset + self.budget
         cursor.unfinished = False
@@ -76,16 +76,21 @@ class Source:
                 if not ended:
                     cursor.line -= 1  # its line feed is still to come
                     break
-                if cursor.offset >= stop:
+                if cursor.offset >= stop or cursor.bad_lines >= patience:
                     return
         self.at_end = True
 
-    def text(self) -> str:
+    def opening(self, size: int = 4096) -> str:
+        """The start of the file as text, wherever the cursor is."""
+        with _open(self.path, 0) as file:
+            return decode_text(file.read(size))
+
+    def text(self, limit: int = MAX_LINE_BYTES) -> str:
         """The whole file, for a format that is one document. The recorder drops what it has seen before."""
         with _open(self.path, 0) as file:
-            content = file.read(MAX_LINE_BYTES + 1)
-        if len(content) > MAX_LINE_BYTES:
-            raise UnreadableError(f"a single document of over {MAX_LINE_BYTES >> 20} MB")
+            content = file.read(limit + 1)
+        if len(content) > limit:
+            raise UnreadableError(f"a single document of over {limit >> 20} MB")
         self.cursor.bad_lines = self.cursor.unknown = 0
         self.at_end = True
         return decode_text(content)
