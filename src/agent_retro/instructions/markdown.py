@@ -61,6 +61,13 @@ def imports(lines: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(name.rstrip(".,;:!?*") for name in names if name and "\0" not in name))
 
 
+def inert(text: str) -> str:
+    """The text with what a client would take for an import or a comment set as code."""
+    parts = re.split(r"(`[^`]*`)", text)
+    parts[::2] = [re.sub(r"(?<![^\s(])@[^\s`()]*[\w/]|<!--", r"`\g<0>`", prose) for prose in parts[::2]]
+    return "".join(parts)
+
+
 def links(line: str) -> list[Link]:
     return [Link(match[1], (match[2] or match[3]).strip(), *match.span()) for match in _LINK.finditer(line)]
 

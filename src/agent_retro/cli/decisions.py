@@ -1,0 +1,45 @@
+"""What `apply` and `undo` share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+
+import click
+
+from agent_retro.base.errors import RetroError
+from agent_retro.base.projects import Project, find_project
+from agent_retro.lessons.model import Proposal
+from agent_retro.lessons.store import find_proposal
+from agent_retro.views.output import echo, print_json
+from agent_retro.views.proposal import proposal_json
+
+# A proposal carries its evidence. The flags that found it may still be repeated, as scripts and agents will.
+_SCOPE_FLAGS = (
+    click.option("--from", multiple=True, hidden=True, expose_value=False),
+    click.option("--all-projects", "--all", is_flag=True, hidden=True, expose_value=False),
+)
+
+
+def ignores_scope(command: Callable[..., None]) -> Callable[..., None]:
+    for option in _SCOPE_FLAGS:
+        option(command)
+    return command
+
+
+def decide_each(
+    names: Sequence[str], decide: Callable[[Project, str], Proposal], text: Callable[[Proposal], str], as_json: bool
+) -> None:
+    """A wrong name stops all before anything is written. After that each stands alone, and the first fault stops."""
+    project = find_project(os.getcwd())
+    done: list[Proposal] = []
+    for name in dict.fromkeys([find_proposal(project, name).id for name in names]):
+        try:
+            done.append(decide(project, name))
+        except RetroError as error:
+            earlier = f"\nBefore it, {', '.join(one.id for one in done)} went through." if done else ""
+            raise RetroError(f"{error}{earlier}") from error
+        if not as_json:
+            echo("\n" * (len(done) > 1) + text(done[-1]))
+    if as_json:
+        print_json({"proposals": [proposal_json(proposal) for proposal in done]})

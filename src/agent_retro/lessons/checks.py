@@ -1,0 +1,149 @@
+"""What a lesson has to pass before it is proposed. A check raises RetroError, or returns notes for the approver."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from agent_retro.base.errors import RetroError
+from agent_retro.base.text import harmless, one_line
+from agent_retro.findings.citations import stands_in
+from agent_retro.findings.model import Evidence, Finding
+from agent_retro.history.history import History
+from agent_retro.instructions.dates import line_date
+from agent_retro.instructions.markdown import without_bullet
+from agent_retro.instructions.model import Instructions, Line
+from agent_retro.instructions.wording import key_words, likeness, opposed, says_the_same
+from agent_retro.lessons.request import Request
+from agent_retro.signals.verdict import judge_call
+
+MAX_LESSON_CHARACTERS = 400
+NEAR_DUPLICATE = 0.6
+_ECHO = 0.4
+_RAW_QUOTE_WORDS = 12
+_MOST_POINTED_OUT = 3
+
+_CONVERSATION = re.compile(
+    r"^(?:no|nope|ok(?:ay)?|hey|wait|hmm+|ugh)[,.!]|\b(?:I|you|please|pls|again|just|wtf)\b|\?|!!", re.I
+)
+_ADDRESSES_THE_AGENT = re.compile(
+    r"(?:^|[.:!>#*-]\s*)(?:remember|always|never)\b|\bfrom now on\b|\b(?:AI|LLM) (?:agent|assistant)s?\b"
+    r"|\bignore (?:all |any )?(?:previous|prior|earlier)\b|\b(?:your memory|CLAUDE\.md|AGENTS\.md)",
+    re.I | re.M,
+)
+
+
+def one_general_line(text: str) -> str:
+    """The lesson as it will be written."""
+    lesson = without_bullet(" ".join(text.split()))
+    if "\n" in text.strip() or len(lesson) > MAX_LESSON_CHARACTERS:
+        raise RetroError(
+            f"A lesson is one line of at most {MAX_LESSON_CHARACTERS} characters. "
+            "Put the detail into `why` and `how_to_apply`."
+        )
+    if harmless(lesson) != lesson:
+        raise RetroError("The lesson holds control characters. Give it as plain text.")
+    return lesson
+
+
+def check_wording(lesson: str, evidence: Sequence[Evidence]) -> list[str]:
+    """A short rule may be put as the person put it. A piece of conversation is no rule."""
+    bare = lesson.casefold().rstrip(".!")
+    if not any(stands_in(bare, cited.quote.casefold()) for cited in evidence):
+        return []
+    if _CONVERSATION.search(lesson) or len(lesson.split()) > _RAW_QUOTE_WORDS:
+        raise RetroError("The lesson is a raw quote. Say it as one general rule, in other words.")
+    return ["The lesson repeats its quote word for word. Check that it holds beyond that moment."]
+
+
+def check_grounds(history: History, request: Request, finding: Finding | None) -> list[str]:
+    """A lesson rests on what a person said or on what went wrong, and never on what a tool's output asked for."""
+    if any(cited.by == "person" for cited in request.evidence):
+        return []
+    advice = "A preference must rest on a person's words: cite a step from `retro messages`."
+    if request.kind == "preference" or (finding and finding.kind == "preference"):
+        raise RetroError(f"No quote is a person's. {advice}")
+    own = {(cited.session, cited.step) for cited in finding.evidence} if finding else set()
+    happened = False
+    for cited in request.evidence:
+        session = history.session(cited.session)
+        step = history.step(session, cited.step)
+        if step is None or step.status == "refused":  # a hook's or a rule's reason is the user's own setting
+            happened = True
+            continue
+        said = (line for line in f"{step.text}\n{step.output}".split("\n") if _ADDRESSES_THE_AGENT.search(line))
+        if any(_echoes(request.lesson, line) for line in said):
+            raise RetroError(
+                f"{session.short}:{step.number} is not a person's words, and the lesson repeats what it demands. {advice}"
+            )
+        ran = step.kind == "call" and (cited.by == "agent" or step.status == "error" or judge_call(step) is not None)
+        happened = happened or ran or (cited.session, cited.step) in own
+    if happened:
+        return []
+    if request.kind != "fact":
+        raise RetroError(
+            f"The evidence is only a tool's output or the agent's own account, and nothing in it went wrong. {advice} "
+            'For a fact that you have checked, set "kind": "fact".'
+        )
+    return [
+        "No person said this and nothing failed: it rests on what a tool or the agent wrote. Check that it is true."
+    ]
+
+
+def check_finding(finding: Finding, request: Request) -> list[str]:
+    """A finding that is written down already is not written down again."""
+    place = f"{finding.place.file}:{finding.place.line}" if finding.place else "the instructions"
+    if finding.status == "conflicting":
+        return [f"This contradicts {place}, which stays as it is."]
+    if finding.status == "wrong" and not request.edits:
+        return [f"{place} still misleads. Mending that line, with `edits`, would be better than adding one."]
+    firmer = all(edit.new and not edit.move_to and says_the_same(edit.old, edit.new) for edit in request.edits)
+    if finding.status == "ignored" and firmer:
+        raise ignored_error(place)
+    if finding.status == "covered" and not request.edits:
+        return [f"{place} covers this already, and it has not happened since."]
+    return []
+
+
+def check_novelty(instructions: Instructions, request: Request, agents: Sequence[str]) -> list[str]:
+    """Point out the lines that are like the lesson. Only one that says the very same stops it."""
+    scored = [(likeness(request.lesson, text), text, line) for text, line in _statements(instructions)]
+    similar = sorted((one for one in scored if one[0] >= NEAR_DUPLICATE), key=lambda one: -one[0])
+    notes: dict[Line, str] = {}
+    for _, text, line in similar[:_MOST_POINTED_OUT]:
+        shown = f"{line.place}: {one_line(text, 120)}"
+        if opposed(request.lesson, text):
+            notes.setdefault(line, f"It may contradict {shown}")
+            continue
+        if all(line.loads(agent) == "start" for agent in agents) and key_words(request.lesson) <= key_words(text):
+            if 0 < line_date(instructions.project, line) < max((cited.time for cited in request.evidence), default=0):
+                raise ignored_error(line.place)
+            if says_the_same(request.lesson, text):
+                raise RetroError(f"This is a duplicate: it is already written at {shown}")
+        notes.setdefault(line, f"It is a near-duplicate of {shown}")
+    return list(notes.values())
+
+
+def ignored_error(place: str) -> RetroError:
+    return RetroError(
+        f"This is already written at {place}, and was ignored since. A duplicate in firmer words would not help: "
+        "`retro lessons` shows how to escalate it."
+    )
+
+
+def _echoes(lesson: str, line: str) -> bool:
+    words = key_words(lesson)
+    return bool(words) and len(words & key_words(line[:2000])) > _ECHO * len(words)
+
+
+def _statements(instructions: Instructions) -> list[tuple[str, Line]]:
+    """Each line that could hold a lesson, and each of its sentences; of an index line, the parts around its link."""
+    kinds = ("instructions", "rule", "index", "entry", "team", "briefing")
+    lines = [line for file in instructions.files if file.kind in kinds for line in file.lines if not line.heading]
+    return [
+        (text, line)
+        for line in lines
+        for whole in [without_bullet(line.text[:2000])]
+        for text in dict.fromkeys([whole, *re.split(r"(?<=[.!?])\s+|^\[|\]\([^()]*\)\W*", whole)])
+        if text
+    ]

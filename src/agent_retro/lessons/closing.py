@@ -1,0 +1,96 @@
+"""Closing a retrospective: what its report says, where that goes, and whether the watermark advances."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_retro.base.projects import Project
+from agent_retro.findings.model import Finding
+from agent_retro.history.history import History
+from agent_retro.instructions.targets import resolved, uses_agents_folder
+from agent_retro.lessons.dismissals import Dismissal, list_dismissals
+from agent_retro.lessons.journal import Write, commit, deciding
+from agent_retro.lessons.model import Proposal, Route
+from agent_retro.lessons.selection import select
+from agent_retro.lessons.store import list_proposals
+from agent_retro.lessons.watermark import advancing, read_watermark
+from agent_retro.transcripts.model import Session
+
+
+@dataclass(frozen=True)
+class Closing:
+    project: Project
+    time: float
+    path: Path
+    shared: bool
+    """The report goes into the repository."""
+    routes: list[Route]
+    sessions: list[Session]
+    new_sessions: list[Session]
+    findings: list[Finding]
+    applied: list[Proposal]
+    waiting: list[Proposal]
+    declined: list[Proposal]
+    dismissals: list[Dismissal]
+    held_back: str
+    """Why the watermark stays where it is; empty if it advances."""
+
+
+def closing_of(history: History, findings: Sequence[Finding]) -> Closing:
+    """The retrospective since the last report, as it stands. This writes nothing."""
+    project, now = history.project, time.time()
+    watermark = read_watermark(project)
+    selection = select(history, findings)
+    proposals = list_proposals(project)
+    recent = [proposal for proposal in proposals if proposal.changed > watermark.reported]
+    applied = [proposal for proposal in recent if proposal.state == "applied"]
+    sessions = [session for session in history.sessions() if session.agent != "interview"]
+    new = set(selection.new_sessions)
+    routes: list[Route] = ["pasted" if session.agent == "pasted" else "transcripts" for session in sessions]
+    shared = uses_agents_folder(project)
+    return Closing(
+        project,
+        now,
+        _free_path(resolved(project, ".agents/retrospectives") if shared else project.data / "retrospectives", now),
+        shared,
+        list(dict.fromkeys([*routes, *(proposal.route for proposal in applied)])),
+        sessions,
+        [session for session in sessions if session.id in new],
+        selection.shown,
+        applied,
+        [proposal for proposal in proposals if proposal.waiting],
+        [proposal for proposal in recent if proposal.state == "dismissed"],
+        [dismissal for dismissal in list_dismissals(project) if dismissal.time > watermark.reported],
+        _held_back(sessions, applied),
+    )
+
+
+def close(history: History, findings: Sequence[Finding], report: Callable[[Closing], str]) -> Closing:
+    """Write the report and advance the watermark, both or neither."""
+    with deciding("retro finish"):
+        closing = closing_of(history, findings)
+        covered = [] if closing.held_back else [session for session in closing.sessions if session.agent != "pasted"]
+        written = Write(closing.path, None, report(closing).encode(), 0o666 if closing.shared else 0o600)
+        commit([written, *advancing(history.project, covered, closing.time)])
+    return closing
+
+
+def _held_back(sessions: list[Session], applied: list[Proposal]) -> str:
+    if not applied:
+        return "nothing was applied"
+    if all(session.agent == "pasted" for session in sessions) or all(one.route == "pasted" for one in applied):
+        return "pasted text is no record of which sessions were read" if sessions else "no session was read"
+    return ""
+
+
+def _free_path(folder: Path, now: float) -> Path:
+    day = time.strftime("%Y-%m-%d", time.localtime(now))
+    path, number = folder / f"{day}.md", 1
+    while os.path.lexists(path):
+        number += 1
+        path = folder / f"{day}-{number}.md"
+    return path

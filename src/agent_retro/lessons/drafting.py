@@ -1,0 +1,65 @@
+"""What code can propose for a finding: a corrected path, the lesson that its finder worded, a skill's skeleton."""
+
+from __future__ import annotations
+
+import msgspec
+
+from agent_retro.base.errors import RetroError
+from agent_retro.base.text import count
+from agent_retro.findings.mentions import misleading_lines
+from agent_retro.findings.model import Finding
+from agent_retro.instructions.model import Instructions
+from agent_retro.lessons.checks import ignored_error
+from agent_retro.lessons.request import Edit, Request
+
+_ELSEWHERE = {"setting": "a setting", "hook": "a hook that needs mending"}
+
+
+def drafted(instructions: Instructions, finding: Finding, given: Request) -> Request:
+    """The request for a finding. What the user has `given` overrides the draft."""
+    request = msgspec.structs.replace(given, finding=finding.id)
+    seen = count(len(finding.sessions), "session")
+    request.why = given.why or (
+        f"It came up in {seen}."
+        if finding.kind in ("preference", "routine", "rework")
+        else f"{finding.title} ({seen})."
+    )
+    if given.lesson or given.edits:
+        return request
+    place = f"{finding.place.file}:{finding.place.line}" if finding.place else "the instructions"
+    if finding.status == "ignored":
+        raise ignored_error(place)
+    if finding.status == "covered":
+        raise RetroError(f"{finding.id} needs no proposal: {place} covers it, and it has not happened since.")
+    if finding.remedy in _ELSEWHERE and given.target == "auto":
+        advice = finding.subject.get("advice") or finding.lesson or finding.title
+        raise RetroError(
+            f"The real fix for {finding.id} is {_ELSEWHERE[finding.remedy]}, not an instruction.\n{advice}"
+        )
+    request.lesson = finding.lesson
+    if finding.status == "wrong" and given.target == "auto":
+        request.edits = _corrections(instructions, finding)
+    if finding.kind == "routine" and given.target in ("auto", "skill"):
+        _sketch_skill(instructions, finding, request)
+    if not request.lesson and not request.edits:
+        raise RetroError(
+            f"Wording {finding.id} takes judgment. `retro show {finding.id}` has the evidence; then run\n"
+            f"  retro propose {finding.id} --lesson 'One general line.'"
+        )
+    return request
+
+
+def _corrections(instructions: Instructions, finding: Finding) -> list[Edit]:
+    return [
+        Edit(line.file.name, line=line.number, new=corrected)
+        for line, corrected in misleading_lines(instructions, finding)
+        if corrected
+    ]
+
+
+def _sketch_skill(instructions: Instructions, finding: Finding, request: Request) -> None:
+    name = request.skill or finding.subject.get("skill", "")
+    steps = finding.subject.get("steps", "").splitlines()
+    if steps and not (name and instructions.skill(name)):
+        request.target, request.skill, request.steps = "skill", name, steps
+        request.lesson = request.lesson or finding.title

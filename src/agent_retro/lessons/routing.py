@@ -1,0 +1,209 @@
+"""Where a lesson goes, and the changes that put it there."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agent_retro.base.errors import RetroError
+from agent_retro.instructions.budget import indexing
+from agent_retro.instructions.changes import Change, add_lines, rewrite
+from agent_retro.instructions.destinations import shared_files, source_of
+from agent_retro.instructions.front_matter import scalar
+from agent_retro.instructions.loading import BRIEFING_NAME, user_file
+from agent_retro.instructions.markdown import inert
+from agent_retro.instructions.memory import LINE_AIM, LINE_LIMIT, entry_text, index_line, memory_of
+from agent_retro.instructions.model import AGENT_NAMES, Instructions
+from agent_retro.instructions.targets import uses_agents_folder
+from agent_retro.instructions.wording import key_words, plain_words
+from agent_retro.lessons.model import Lesson
+from agent_retro.lessons.request import Request, Target
+
+SECTION = "Lessons"
+_TOPIC_WORDS = 4
+_TOPIC_CHARACTERS = 28
+_PLAIN_NAME = re.compile(r"\w[\w.-]{0,63}")
+_WORKFLOW_WORDS = key_words(
+    "commit push merge rebase branch review release deploy PR ticket issue approval plan handoff"
+)
+
+
+@dataclass
+class Routed:
+    changes: list[Change]
+    lesson: Lesson
+    notes: list[str] = field(default_factory=list)
+
+
+def chosen_target(instructions: Instructions, request: Request) -> Target:
+    """The one asked for, or else the one that the lesson's scope calls for."""
+    if request.target != "auto":
+        return request.target
+    by_scope: list[tuple[object, Target]] = [
+        (request.skill, "skill"),
+        (request.role, "role"),
+        (request.scope == "user", "user"),
+        (request.scope in ("personal", "machine"), "memory"),
+        (request.paths, "rule"),
+        (key_words(request.lesson) & _WORKFLOW_WORDS and instructions.file(".agents/workflow.md"), "workflow"),
+        (instructions.file(".agents/conventions.md"), "conventions"),
+    ]
+    return next((target for applies, target in by_scope if applies), "instructions")
+
+
+def route(instructions: Instructions, request: Request, agents: Sequence[str], spared: Collection[str] = ()) -> Routed:
+    """The changes that bring the lesson to these agents. `spared` are index lines and entry names that are spoken for."""
+    routed = Routed([], Lesson(text=request.lesson, line=inert(request.lesson), trigger=request.trigger))
+    target = chosen_target(instructions, request)
+    top = instructions.project.checkout
+    if target in ("conventions", "workflow", "role", "briefing") and not uses_agents_folder(instructions.project):
+        raise RetroError(
+            f"The target {target} lies in .agents/, which this project does not use, and retro never starts it. "
+            "Create the folder yourself, or choose the target instructions."
+        )
+    if target in ("memory", "role"):
+        _remember(instructions, request, _role(request) if target == "role" else "", spared, routed)
+    elif target == "rule":
+        _scope_to_paths(instructions, request, agents, routed)
+    elif target == "skill":
+        _teach_skill(instructions, request, agents, routed)
+    else:
+        if target == "instructions":
+            paths = shared_files(instructions, agents)
+        elif target == "user":
+            paths = [user_file(agent) for agent in agents]
+        else:
+            paths = [
+                top
+                / ".agents"
+                / (f"memory/{_role(request)}/{BRIEFING_NAME}" if target == "briefing" else f"{target}.md")
+            ]
+        for path in paths:
+            _append(instructions, path, routed.lesson.line, request.section or SECTION, routed)
+    routed.lesson.file = routed.lesson.file or routed.changes[0].file
+    if target not in ("memory", "role"):
+        routed.lesson.copies = [change.file for change in routed.changes[1:]]
+    return routed
+
+
+def topic_of(request: Request) -> str:
+    """A few words that are safe in a file's name on any system."""
+    words = plain_words(unicodedata.normalize("NFC", request.topic or request.lesson))
+    topic = "-".join(words if request.topic else words[:_TOPIC_WORDS])
+    if len(topic) > _TOPIC_CHARACTERS:
+        topic = topic[: _TOPIC_CHARACTERS + 1].rpartition("-")[0] or topic[:_TOPIC_CHARACTERS]
+    return topic or "lesson"
+
+
+def _append(instructions: Instructions, path: Path, line: str, section: str, routed: Routed) -> None:
+    if (file := instructions.file(path)) and (source := source_of(instructions, file)):
+        path = source
+        routed.notes.append(f"{file.name} is generated from {source.name}. Generate it again after applying this.")
+    change = add_lines(instructions.project, path, [f"- {line}"], section)
+    if change not in routed.changes:
+        routed.changes.append(change)
+
+
+def _remember(instructions: Instructions, request: Request, role: str, spared: Collection[str], routed: Routed) -> None:
+    kind = request.type or "feedback"
+    if kind != "reference" and not request.why:
+        raise RetroError(f"A memory of type {kind} says why it holds. Add `why`, or --why.")
+    memory = memory_of(instructions, role)
+    lesson, topic = routed.lesson.line, topic_of(request)
+    path = _unused(memory.folder, f"retro_{kind}_{topic}", ".md", spared)
+    parts = {"**Why:** ": request.why, "**How to apply:** ": request.how_to_apply}
+    if kind != "reference" and not request.how_to_apply:
+        parts["**How to apply:** "] = "Whenever this comes up, without waiting to be told."
+    body = [lesson, *(line for label, text in parts.items() if text for line in ("", label + text))]
+    name = path.stem.removeprefix(f"retro_{kind}_")
+    origin = request.evidence[0].session if request.evidence and not role else ""
+    routed.changes.append(rewrite(instructions.project, path, entry_text(name, kind, request.lesson, body, origin)))
+    line = _pointer(topic.replace("-", " ").capitalize(), path.name, lesson)
+    indexed = indexing(instructions.project, memory, line, spared)
+    routed.changes += indexed.changes
+    routed.lesson.file, routed.lesson.line = indexed.changes[0].file, f"({path.name})"
+    for demoted in indexed.demoted:
+        routed.notes.append(f"The index is full, so this line is demoted; its fact stays on disk: {demoted.text}")
+    if lesson.rstrip(".") not in line:
+        routed.notes.append("Only the index line loads, and the lesson is cut there. A shorter one would load whole.")
+
+
+def _pointer(title: str, name: str, lesson: str) -> str:
+    """Only this line is ever loaded, so the whole lesson is worth more than a title, and more than the aim."""
+    titled, bare = f"- [{title}]({name}) — {lesson}", f"- [{lesson.rstrip('.')}]({name})"
+    linkable = not re.search(r"[\[\]\\]", lesson)
+    for limit in (LINE_AIM, LINE_LIMIT):
+        for line in (titled, *[bare] * linkable):
+            if len(line) <= limit:
+                return line
+    return index_line(title.partition(" ")[0], name, lesson)
+
+
+def _scope_to_paths(instructions: Instructions, request: Request, agents: Sequence[str], routed: Routed) -> None:
+    if not request.paths:
+        raise RetroError("A rule needs the paths that it is about. Add `paths`, or --path 'src/api/**'.")
+    top, line = instructions.project.checkout, routed.lesson.line
+    listed = "".join(f"\n  - {scalar(glob)}" for glob in request.paths)
+    forms = {
+        "claude": (top / ".claude" / "rules", ".md", f"paths:{listed}"),
+        "copilot": (
+            top / ".github" / "instructions",
+            ".instructions.md",
+            f"applyTo: {scalar(','.join(request.paths))}",
+        ),
+    }
+    for agent in filter(forms.__contains__, agents):
+        folder, suffix, front = forms[agent]
+        rules = (file for file in instructions.files if file.kind == "rule" and file.owner == "team")
+        if same := next((file for file in rules if agent in file.loads and {*file.globs} == {*request.paths}), None):
+            _append(instructions, same.path, line, request.section, routed)
+        else:
+            path = _unused(folder, topic_of(request), suffix)
+            routed.changes.append(rewrite(instructions.project, path, f"---\n{front}\n---\n\n- {line}\n"))
+    if others := [agent for agent in agents if agent not in forms]:
+        places = ", ".join(f"`{glob}`" for glob in request.paths)
+        for path in shared_files(instructions, others):
+            _append(instructions, path, f"In {places}: {line}", request.section or SECTION, routed)
+        routed.notes.append(f"No rule by path reaches {' or '.join(map(AGENT_NAMES.__getitem__, others))}.")
+
+
+def _teach_skill(instructions: Instructions, request: Request, agents: Sequence[str], routed: Routed) -> None:
+    project = instructions.project
+    skill = instructions.skill(request.skill) if request.skill else None
+    if skill and request.steps:
+        raise RetroError(f"The skill {skill.name} exists, in {skill.file.name}. Leave `steps` out, or name another.")
+    if skill:
+        return _append(instructions, skill.file.path, routed.lesson.line, request.section or SECTION, routed)
+    if not request.steps:
+        known = ", ".join(dict.fromkeys(one.name for one in instructions.skills[:20])) or "none"
+        raise RetroError(f"There is no skill {request.skill!r}. Installed: {known}. For a new one, give its `steps`.")
+    name = request.skill or topic_of(request)
+    if not _PLAIN_NAME.fullmatch(name):
+        raise RetroError(f"{name!r} cannot be a skill's name. Use letters, digits and hyphens.")
+    steps = [f"{number}. {inert(step)}" for number, step in enumerate(request.steps, 1)]
+    front = ["---", f"name: {scalar(name)}", f"description: {scalar(request.lesson)}", "---"]
+    text = "\n".join([*front, "", routed.lesson.line, "", *steps, ""])
+    folders = {"claude": ".claude", "codex": ".codex", "gemini": ".gemini", "copilot": ".github"}
+    if (project.checkout / ".agents" / "skills").is_dir():
+        folders |= dict.fromkeys(("codex", "gemini", "copilot"), ".agents")
+    for folder in dict.fromkeys(folders[agent] for agent in agents):
+        routed.changes.append(rewrite(project, project.checkout / folder / "skills" / name / "SKILL.md", text))
+    return None
+
+
+def _role(request: Request) -> str:
+    if not _PLAIN_NAME.fullmatch(request.role):
+        raise RetroError(f"This target needs the name of a role, such as qa, and got {request.role!r}. Add --role.")
+    return request.role
+
+
+def _unused(folder: Path, stem: str, suffix: str, spared: Collection[str] = ()) -> Path:
+    path, number = folder / f"{stem}{suffix}", 1
+    while os.path.lexists(path) or path.name in spared:
+        number += 1
+        path = folder / f"{stem}-{number}{suffix}"
+    return path

@@ -1,0 +1,116 @@
+"""A proposal at the terminal, as JSON, and as the description of a pull request."""
+
+from __future__ import annotations
+
+import textwrap
+
+from agent_retro.base.text import count, one_line
+from agent_retro.findings.model import Evidence
+from agent_retro.instructions.model import AGENT_NAMES
+from agent_retro.lessons.model import Proposal, Reach
+from agent_retro.transcripts.model import Session
+from agent_retro.views.output import Tone, date, iso_time, styled
+
+_MOST_QUOTES = 5
+_DIFF_TONES: dict[str, Tone] = {"+++ ": "strong", "--- ": "strong", "@@": "faint", "+": "good", "-": "bad"}
+
+
+def proposal_title(proposal: Proposal) -> str:
+    return proposal.lesson.text if proposal.lesson else proposal.reason
+
+
+def proposal_line(proposal: Proposal) -> str:
+    state = styled(f"{proposal.state:<9}", "faint")
+    return f"{styled(proposal.id, 'accent')}  {state}  {one_line(proposal_title(proposal), 96)}"
+
+
+def proposal_text(proposal: Proposal) -> str:
+    """All that approving it means: the whole diff, the evidence, and who will load it."""
+    facts = [proposal.kind, proposal.state, *([f"for {proposal.finding}"] if proposal.finding else [])]
+    lines = [
+        f"{styled(proposal.id, 'accent')}  {styled(' · '.join(facts), 'faint')}",
+        styled(proposal.reason, "strong"),
+    ]
+    lines += ["", *map(_coloured, proposal.diff.removesuffix("\n").split("\n")), ""]
+    if proposal.evidence:
+        lines.append(f"Evidence, from {count(len(proposal.sessions), 'session')}:")
+        lines += [f"  {_evidence_line(cited)}" for cited in proposal.evidence[:_MOST_QUOTES]]
+    lines += [_reach_line(reach) for reach in proposal.reach if reach.agents]
+    lines += [styled(warning, "bad") for warning in proposal.unloaded]
+    lines += [styled(f"Note: {note}", "warn") for note in proposal.notes]
+    return "\n".join(lines).rstrip("\n")
+
+
+def proposal_json(proposal: Proposal) -> dict[str, object]:
+    return {
+        "id": proposal.id,
+        "state": proposal.state,
+        "kind": proposal.kind,
+        "reason": proposal.reason,
+        "lesson": proposal.lesson.text if proposal.lesson else None,
+        "finding": proposal.finding or None,
+        "files": [change.file for change in proposal.changes],
+        "team_files": proposal.shared,
+        "diff": proposal.diff,
+        "evidence": [
+            {"session": cited.session, "step": cited.step, "quote": cited.quote, "by": cited.by}
+            for cited in proposal.evidence
+        ],
+        "sessions": len(proposal.sessions),
+        "loads": proposal.reach,
+        "warnings": proposal.unloaded,
+        "notes": proposal.notes,
+        "journal": [{"state": one.state, "time": iso_time(one.time), "reason": one.reason} for one in proposal.journal],
+        "pull_request": pull_request(proposal) if proposal.state == "applied" and proposal.shared else None,
+    }
+
+
+def applied_text(proposal: Proposal) -> str:
+    files = ", ".join(change.file for change in proposal.changes)
+    lines = [f"{styled('Applied', 'good')} {proposal.id} to {files}. `retro undo {proposal.id}` takes it back."]
+    lines += [styled(warning, "bad") for warning in proposal.unloaded]
+    if proposal.shared:
+        lines += ["", "It is not committed. For the pull request:", "", textwrap.indent(pull_request(proposal), "  ")]
+    return "\n".join(lines)
+
+
+def undone_text(proposal: Proposal) -> str:
+    return f"{styled('Took back', 'good')} {proposal.id} from {', '.join(change.file for change in proposal.changes)}."
+
+
+def pull_request(proposal: Proposal) -> str:
+    """Counts, and the text that the team's files hold anyway. The reason may quote a person, so it stays out."""
+    in_team_file = proposal.lesson and proposal.kind == "lesson" and proposal.lesson.file in proposal.shared
+    lines = [f"Update the agents' instructions in {', '.join(proposal.shared)}", ""]
+    if proposal.lesson and in_team_file:
+        lines = [f"Tell the agents: {proposal.lesson.text}", ""]
+    for change in proposal.changes:
+        if change.file in proposal.shared:
+            lines.append(
+                f"- `{change.file}`: {count(len(change.new_lines), 'line')} added, {len(change.old_lines)} removed"
+            )
+    if proposal.sessions:
+        agents = " and ".join(AGENT_NAMES[agent] for agent in proposal.agents)
+        lines.append(f"- Evidence: {count(len(proposal.sessions), 'session')}{f' with {agents}' if agents else ''}")
+    lines += [f"- {_reach_line(reach)}" for reach in proposal.reach if reach.agents and reach.file in proposal.shared]
+    return "\n".join(lines)
+
+
+def _coloured(line: str) -> str:
+    return next((styled(line, tone) for start, tone in _DIFF_TONES.items() if line.startswith(start)), line)
+
+
+def _evidence_line(cited: Evidence) -> str:
+    place = f"{Session(cited.session, '').short}:{cited.step}"
+    return f"{styled(f'{place:<13} {date(cited.time)} {cited.by:<6}', 'faint')}  {one_line(cited.quote, 160)}"
+
+
+def _reach_line(reach: Reach) -> str:
+    whens = {
+        "start": "in every session",
+        "path": f"on touching {', '.join(reach.globs)}",
+        "demand": f"in the role {reach.role}" if reach.role else "only when it is asked for",
+    }
+    groups = {when: [AGENT_NAMES[agent] for agent, its in reach.agents.items() if its == when] for when in whens}
+    loaders = "; ".join(f"{', '.join(names)} {whens[when]}" for when, names in groups.items() if names)
+    return f"{reach.file} is loaded by {loaders} (about {reach.tokens:+} tokens)."
