@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 import uuid
 from pathlib import Path
 
@@ -74,3 +75,25 @@ class Hooks:
     def work(self):
         """Just enough to be worthy."""
         return self.edit("cart.py", "cart.py", "tax.py")
+
+
+class Clock:
+    """Replaces `time.time`, starting on a Monday morning in local time. Each look at it takes 10 ms."""
+
+    def __init__(self, monkeypatch):
+        self.now = time.mktime((2026, 3, 2, 9, 0, 0, 0, 0, -1))
+        monkeypatch.setattr(time, "time", self.read)
+
+    def read(self):
+        self.now += 0.01
+        return self.now
+
+    def wait(self, days=0, hours=0, minutes=0):
+        self.now += ((days * 24 + hours) * 60 + minutes) * 60
+
+
+def write_settings(text="", *, update_index=False):
+    """The user's settings. `text` continues the table [plugin]."""
+    path = Path(os.environ["RETRO_HOME"], "settings.toml")
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    path.write_text(f"[plugin]\nupdate_index = {str(update_index).lower()}\n{text}\n")

@@ -32,15 +32,22 @@ class PluginSettings:
     update_index: bool = True
 
 
+def check_plugin_settings(values: dict[str, Any], source: str) -> None:
+    """Raise RetroError for a value of the right type that makes no sense."""
+    if values.get("offer", "off") not in OFFERS:
+        raise RetroError(f"{source}: `offer` in [plugin] must be one of {', '.join(OFFERS)}, not {values['offer']!r}.")
+    for key, value in values.items():
+        if isinstance(value, int) and (value < 0 or (key == "offer_after_hour" and value > 23)):
+            raise RetroError(f"{source}: `{key}` in [plugin] cannot be {value}.")
+
+
 def compile_settings(checkout: str) -> dict[str, Any]:
     """All that the hooks need of the settings, as plain values."""
     values = asdict(read_settings("plugin", PluginSettings, checkout))
-    if values["offer"] not in OFFERS:
-        raise RetroError(f"`offer` in [plugin] must be one of {', '.join(OFFERS)}, not {values['offer']!r}.")
-    for key, value in values.items():
-        if isinstance(value, int) and (value < 0 or (key == "offer_after_hour" and value > 23)):
-            raise RetroError(f"`{key}` in [plugin] cannot be {value}.")
-    exclude = read_settings_file(settings_file()).get("history", {}).get("exclude", [])
+    check_plugin_settings(values, "Settings")
+    history = read_settings_file(settings_file()).get("history", {})
+    exclude, retention = history.get("exclude", []), history.get("retention_days")
     if not isinstance(exclude, list) or not all(isinstance(entry, str) for entry in exclude):
         raise RetroError(f"{settings_file()}: `exclude` in [history] must be a list of texts in quotes.")
+    values["retention_days"] = max(retention, 0) if isinstance(retention, int) else 0
     return {**values, "exclude": exclude, "patterns": load_redactor().patterns}

@@ -56,18 +56,28 @@ def sessions_started_in(roots: Iterable[str]) -> list[str]:
     return [session for session, start in starts.items() if start.get("root") in places]
 
 
+def batches_folder() -> str:
+    """Each project's open batch lies here, with excerpts of its sessions."""
+    return os.path.join(data_folder(), "batches")
+
+
 def forget_logs(sessions: Iterable[str]) -> None:
-    """Delete all that the hooks hold of these sessions."""
+    """Delete all that the hooks and an open batch hold of these sessions."""
     doomed = set(filter(is_session_id, sessions))
     for session in doomed:
         unqueue(session)
+    for name in list_folder(batches_folder()) if doomed else ():
+        batch = read_record(os.path.join(batches_folder(), name))
+        if any(work.get("id") in doomed for work in [batch, *batch.get("sessions", [])]):
+            remove(os.path.join(batches_folder(), name))
     for name in list_folder(events_folder()):
         if name.partition(".")[0] in doomed:
             remove(os.path.join(events_folder(), name))
 
 
-def prune_logs(before: float) -> None:
+def prune_logs(before: float, *, even_waiting: bool = False) -> None:
     """Delete the logs that were last written before then, unless they still wait."""
-    waiting = {session for key in list_folder(_top()) for session in list_folder(os.path.join(_top(), key))}
+    projects = [] if even_waiting else list_folder(_top())
+    waiting = {session for key in projects for session in list_folder(os.path.join(_top(), key))}
     written = {session: log_file(session) for session in logged_sessions() if session not in waiting}
     forget_logs(name for name, path in written.items() if not os.path.isfile(path) or os.path.getmtime(path) < before)

@@ -10,55 +10,60 @@ _EFFECTS = {
     "apply": "approves proposals and writes them to your instruction or memory files",
     "undo": "takes applied proposals back out of your files",
     "dismiss": "puts findings or proposals away, or brings them back",
-    "review": "lets whoever answers approve the open proposals",
     "forget": "deletes stored history for good",
     "skills": "rewrites skills without a review",
     "guard": "changes which guards act on the agent's calls",
 }
-_HARMLESS_GUARD_COMMANDS = ("", "replay", "list", "show", "test", "log", "propose")
+_GUARD_READS = ("replay", "list", "show", "test", "log", "propose")
+_GUARD_CHANGES = ("approve", "set", "allow", "disable", "enable", "remove")
+# These approve only at a terminal. Codex can give a command one, and Claude Code cannot.
+_AT_A_TERMINAL = ("review", "interview")
 _HARMLESS_FLAGS = ("--help", "-h", "--dry-run")
 _MAX_REASON = 3000
+_MOST_RUNS = 20
 
 
 def ask_before_approving(event: Event) -> Answer | None:
     """One question for the whole command line, however many approvals it holds."""
-    runs = [(run, effect) for call in event.calls for run in retro_arguments(call.command) if (effect := _effect(run))]
+    found = (run for call in event.calls for run in retro_arguments(call.command))
+    runs = [(run, effect) for run in found if (effect := _effect(run, event.client))]
     if not runs:
         return None
     from agent_retro.base.redaction import redact
     from agent_retro.base.text import harmless, one_line
 
     lines = []
-    for run, effect in runs[:20]:
+    for run, effect in runs[:_MOST_RUNS]:
         lines += [f"`{one_line(redact(' '.join(['retro', *run])), 200)}` {effect}.", *_changes(event, run)]
     reason = harmless("\n".join(lines))
-    if len(reason) > _MAX_REASON or len(runs) > 20:
+    if len(reason) > _MAX_REASON or len(runs) > _MOST_RUNS:
         reason = reason[:_MAX_REASON] + "\n… and more. `retro review` shows all of it."
     if event.client != "codex":
         return Answer("ask", reason=reason)
     # Codex takes `ask` for a failed hook, and runs the call.
     import shlex
 
-    typed = " && ".join(shlex.join([launcher(), *run]) for run, _ in runs[:20])
+    typed = " && ".join(shlex.join([launcher(), *run]) for run, _ in runs[:_MOST_RUNS])
     handover = (
         f"Codex cannot ask for this approval, so it is the user's to run. Have them type:\n!{typed[:_MAX_REASON]}"
     )
     return Answer("deny", reason=f"{reason}\n{harmless(redact(handover))}")
 
 
-def _effect(arguments: Words) -> str:
+def _effect(arguments: Words, client: str) -> str:
+    """What the command would do that is the user's to decide; empty if it only reads or proposes."""
     flags = [word.partition("=")[0] for word in arguments if word.startswith("-")]
     # Only as the first flag is one of these surely no other flag's value.
     if flags and flags[0] in _HARMLESS_FLAGS:
         return ""
-    name, action, *_ = [*(word for word in arguments if not word.startswith("-")), "", ""]
-    if "--auto-update" in flags or (
-        (name == "skills" or "--improve-skill" in flags) and not {"--yes", "-y"}.isdisjoint(flags)
-    ):
-        return _EFFECTS["skills"]
-    if "$" in name:
+    name = "".join(arguments[:1])
+    if name == "skills" or not {"--auto-update", "--improve-skill"}.isdisjoint(flags):
+        return "" if {"--yes", "-y"}.isdisjoint(flags) else _EFFECTS["skills"]
+    if "$" in name or (name == "guard" and "$" in "".join(arguments[1:2])):
         return "may approve or delete something"
-    if name == "skills" or (name == "guard" and action in _HARMLESS_GUARD_COMMANDS):
+    if name in _AT_A_TERMINAL and client == "codex" and {"--list", "--json"}.isdisjoint(flags):
+        return "lets whoever answers approve proposals"
+    if name == "guard" and ("".join(arguments[1:2]) in _GUARD_READS or set(_GUARD_CHANGES).isdisjoint(arguments)):
         return ""
     return _EFFECTS.get(name, "")
 

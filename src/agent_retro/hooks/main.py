@@ -145,7 +145,7 @@ def _upkeep(_: Event, settings: dict[str, Any]) -> None:
 
     if settings["update_index"]:
         start_index_update()
-    prune(settings["keep_days"])
+    prune(settings["keep_days"], settings["retention_days"])
 
 
 # PreCompact only records: whatever it printed would be added to the summariser's request.

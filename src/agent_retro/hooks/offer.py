@@ -6,11 +6,11 @@ import os
 import time
 
 from agent_retro.base.activity import Activity, load_activity, save_activity
+from agent_retro.base.commits import committed_since, read_head
 from agent_retro.base.events import log_file
 from agent_retro.base.hook_state import done_today, first_today
 from agent_retro.base.waiting import mark_worthy, waiting_sessions
 from agent_retro.hooks.protocol import Event
-from agent_retro.hooks.recording import committed_since, read_head
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

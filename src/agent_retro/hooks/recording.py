@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from agent_retro.base.commits import commit_subject, read_head
 from agent_retro.base.events import CALLS, append_events, log_file
-from agent_retro.base.repository import common_git_folder, git_folder
 from agent_retro.hooks.protocol import Call, Event
 
 TYPE_CHECKING = False
@@ -120,7 +120,7 @@ def _purposes(line: str, output: str, redact: Callable[[str], str], failed: bool
             if program in _TEST_PROGRAMS or script or task:
                 found["test"] = True
             elif program == "git" and _commits(rest) and not failed and "nothing to commit" not in output:
-                found["commit"] = _commit_subject(redact(output), rest)[:120]
+                found["commit"] = commit_subject(redact(output), rest)[:120]
     return found
 
 
@@ -134,17 +134,6 @@ def _commits(arguments: list[str]) -> bool:
     return arguments[:1] == ["commit"] and not {"--dry-run", "--help", "-h"}.intersection(arguments)
 
 
-def _commit_subject(output: str, arguments: list[str]) -> str:
-    for line in output.split("\n"):
-        where, _, subject = line.partition("] ")
-        if where.startswith("[") and _is_hash(where.rpartition(" ")[2]):
-            return subject
-    for flag, value in zip(arguments, arguments[1:]):
-        if flag == "--message" or (flag.startswith("-") and flag.endswith("m")):
-            return "" if value == "$" else value.partition("\n")[0]
-    return ""
-
-
 def _ends_badly(output: str) -> bool:
     ending = "\n".join(output[-600:].lower().rstrip().split("\n")[-2:])
     return any(sign in ending for sign in _FAILURE_SIGNS)
@@ -153,34 +142,3 @@ def _ends_badly(output: str) -> bool:
 def _diagnostic(output: str) -> str:
     lines = [line.strip() for line in output.split("\n") if line.strip()]
     return next((line for line in lines if any(sign in line.lower() for sign in _FAILURE_SIGNS)), "".join(lines[-1:]))
-
-
-def _is_hash(text: str) -> bool:
-    return len(text) >= 7 and not text.strip("0123456789abcdef")
-
-
-def read_head(checkout: str) -> str:
-    """The commit that is checked out, read without starting git; empty if there is none."""
-    head = _read(os.path.join(git_folder(checkout), "HEAD"))
-    if head.startswith("ref: "):
-        name, common = head[5:], common_git_folder(checkout)
-        head = _read(os.path.join(common, name))
-        if not head:
-            packed = _read(os.path.join(common, "packed-refs")).split("\n")
-            head = next((line.partition(" ")[0] for line in packed if line.endswith(" " + name)), "")
-    return head if _is_hash(head) else ""
-
-
-def committed_since(checkout: str, moment: float) -> bool:
-    """Whether the latest move of HEAD was a commit made after then, by whomever."""
-    move, _, deed = _read(os.path.join(git_folder(checkout), "logs", "HEAD"), 2000).rpartition("\n")[2].partition("\t")
-    seconds = "".join(move.split(" ")[-2:-1])
-    return deed.startswith("commit") and seconds.isdecimal() and int(seconds) >= int(moment)
-
-
-def _read(path: str, tail: int = 16_000_000) -> str:
-    if not os.path.isfile(path):
-        return ""
-    with open(path, "rb") as file:
-        file.seek(max(0, os.path.getsize(path) - tail))
-        return file.read().decode("utf-8", "replace").strip()

@@ -38,11 +38,13 @@ def memory_warning(event: Event) -> str:
     return f"retro: memory is over budget, so its last lines never load: {named}. Ask for `retro memory compact`."
 
 
-def prune(keep_days: int) -> None:
+def prune(keep_days: int, retention_days: int) -> None:
     if not first_today("prune"):
         return
     before = time.time() - max(keep_days, 2) * _DAY
     prune_logs(before)
+    if retention_days:
+        prune_logs(time.time() - retention_days * _DAY, even_waiting=True)
     for folder in (state_file("days"), os.path.join(data_folder(), "snapshots")):
         for name in list_folder(folder):
             if os.path.getmtime(os.path.join(folder, name)) < before:

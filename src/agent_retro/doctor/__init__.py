@@ -1,0 +1,1 @@
+"""Checks of the set-up and of a repository, each with how to mend it."""
