@@ -5,14 +5,16 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Collection
+from pathlib import Path
 from typing import NamedTuple
 
 from agent_retro.base.memory_index import INDEX_NAME, measure
 from agent_retro.base.projects import Project
 from agent_retro.instructions.changes import Addition, Change, add_lines, cut_hunk, digest, rewrite, work_out
 from agent_retro.instructions.document import parse_document
+from agent_retro.instructions.front_matter import text_of
 from agent_retro.instructions.markdown import is_bullet, links
-from agent_retro.instructions.memory import Memory, Pointer, entry_text, entry_type
+from agent_retro.instructions.memory import LINE_AIM, Memory, Pointer, entry_summary, entry_text, entry_type, index_line
 from agent_retro.instructions.model import InstructionFile, Line
 
 DEMOTED_NAME = "retro_reference_demoted-lines.md"
@@ -23,6 +25,12 @@ _DISPENSABLE = ("missing", "reference", "", "project", "user", "feedback")
 class Indexing(NamedTuple):
     changes: list[Change]
     demoted: list[Line]
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"The index is full, so this line is demoted; its fact stays on disk: {one.text}" for one in self.demoted
+        ]
 
 
 def indexing(project: Project, memory: Memory, line: str, spared: Collection[str] = ()) -> Indexing:
@@ -48,6 +56,20 @@ def indexing(project: Project, memory: Memory, line: str, spared: Collection[str
         if not new_cut or lines.index(line) + 1 < new_cut:
             return Indexing([change, *_keeping(project, memory, demoted)], demoted)
     return Indexing([plain], [])
+
+
+def promotion(project: Project, memory: Memory, entry: InstructionFile, spared: Collection[str] = ()) -> Indexing:
+    """The changes that give an entry a line that loads. One that it has past the limit moves up."""
+    hidden = next((one.line for one in memory.pointers if one.entry is entry and one.alone), None)
+    if hidden and not 0 < memory.measured.cut <= hidden.number:
+        return Indexing([], [])
+    title = text_of(entry.front_matter, "name") or entry.path.stem
+    target = Path(os.path.relpath(entry.path, os.path.realpath(memory.folder))).as_posix()
+    line = hidden.text if hidden else index_line(title, target, entry_summary(entry), LINE_AIM)
+    indexed = indexing(project, memory, line, spared)
+    if hidden and indexed.changes[0].hunks:
+        indexed.changes[0].hunks.append(cut_hunk(memory.lines, (hidden.number - 1, 1, [])))
+    return indexed
 
 
 def dispensable_lines(memory: Memory) -> list[Line]:

@@ -100,6 +100,12 @@ def entry_body(entry: InstructionFile) -> list[str]:
     return "\n".join(lines[front_matter_end(lines) :]).strip().split("\n")
 
 
+def entry_summary(entry: InstructionFile) -> str:
+    """Its description, or else the first line of its text."""
+    first = next((without_bullet(line.text) for line in entry.lines if not line.heading and not line.comment), "")
+    return " ".join((text_of(entry.front_matter, "description") or first)[:1000].split())
+
+
 def entry_text(name: str, kind: EntryType, description: str, body: list[str], session: str = "") -> str:
     """An entry with the front matter that the current client writes."""
     front = [

@@ -11,10 +11,11 @@ _WORD = re.compile(f"[{_UNSPACED}]+|[^\\W_{_UNSPACED}]+")
 _EMPTY = frozenset(
     re.findall(
         r"\w+",
-        "a an and any are as at be been but by can could did do does each every for from has have here how i if in into "
-        "is it its just let lets me my of on or our please s should so t than that the their them then there these they "
-        "this those to us was we were what when whenever which will with would you your also all some "
-        "de la el los las en que y un una por para con do da os as em um e o le les des du et der die das und zu mit ein",
+        "a an and any are as at be been but by can could did do does each every for from has have here how i if in "
+        "into is it its just let lets me my of on or our please s should so t than that the their them then there "
+        "these they this those to us was we were what when whenever which will with would you your also all some "
+        "de la el los las en que y un una por para con do da os as em um e o le les des du et der die das und zu "
+        "mit ein",
     )
 )
 _EMPHASIS = frozenset(

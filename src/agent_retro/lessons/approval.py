@@ -33,7 +33,7 @@ def apply(project: Project, name: str) -> Proposal:
             raise ConflictError(f"{error}\nNothing was written. {_how_to_redraft(proposal)}") from error
         outcomes = previewed.outcomes
         applied = moved(proposal, "applied")
-        applied.diff, applied.reach, applied.unloaded = previewed.diff, previewed.reach, previewed.unloaded
+        previewed.describe(applied)
         applied.checkout = os.fspath(project.checkout)
         applied.folders = [os.fspath(folder) for folder in missing_folders(list(outcomes))]
         applied.reversals = [

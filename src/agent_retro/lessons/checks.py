@@ -74,7 +74,7 @@ def check_grounds(history: History, request: Request, finding: Finding | None) -
         said = (line for line in f"{step.text}\n{step.output}".split("\n") if _ADDRESSES_THE_AGENT.search(line))
         if any(_echoes(request.lesson, line) for line in said):
             raise RetroError(
-                f"{session.short}:{step.number} is not a person's words, and the lesson repeats what it demands. {advice}"
+                f"The lesson repeats a demand in {session.short}:{step.number}, which no person wrote. {advice}"
             )
         ran = step.kind == "call" and (cited.by == "agent" or step.status == "error" or judge_call(step) is not None)
         happened = happened or ran or (cited.session, cited.step) in own

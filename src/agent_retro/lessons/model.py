@@ -78,6 +78,8 @@ class Proposal(msgspec.Struct, kw_only=True):
     unloaded: list[str] = []
     """Who will not load it, and why."""
     notes: list[str] = []
+    measures: list[str] = []
+    """Each memory index that it changes, against its budget afterwards."""
     request: Request | None = None
     journal: list[Event] = []
     checkout: str = ""

@@ -13,9 +13,10 @@ from agent_retro.instructions.destinations import generated_error
 from agent_retro.instructions.document import parse_document, read_content
 from agent_retro.instructions.loading import load_instructions
 from agent_retro.instructions.markdown import generated_notice
+from agent_retro.instructions.memory import memories
 from agent_retro.instructions.model import AGENT_NAMES, InstructionFile, Instructions, Line
 from agent_retro.instructions.targets import checked_target
-from agent_retro.lessons.model import Reach
+from agent_retro.lessons.model import Proposal, Reach
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,12 @@ class Preview:
     """By real path, in the order of the changes."""
     reach: list[Reach]
     unloaded: list[str]
+    measures: list[str]
 
-    @property
-    def diff(self) -> str:
-        return "".join(outcome.diff() for outcome in self.outcomes.values())
+    def describe(self, proposal: Proposal) -> None:
+        """Put into the proposal what its approver is shown."""
+        proposal.diff = "".join(outcome.diff() for outcome in self.outcomes.values())
+        proposal.reach, proposal.unloaded, proposal.measures = self.reach, self.unloaded, self.measures
 
 
 def preview(instructions: Instructions, changes: Sequence[Change], agents: Sequence[str]) -> Preview:
@@ -52,7 +55,9 @@ def preview(instructions: Instructions, changes: Sequence[Change], agents: Seque
     unloaded = [
         _why_not(agent, list(written)) for agent in agents if written and not any(agent in one.agents for one in reach)
     ]
-    return Preview(outcomes, reach, unloaded + _lost(instructions, after))
+    changed = [memory for memory in memories(after) if memory.index and memory.index.path in outcomes]
+    measures = [f"{memory.role or 'native'} memory: {memory.measured.describe()}" for memory in changed]
+    return Preview(outcomes, reach, unloaded + _lost(instructions, after), measures)
 
 
 def _check_writable(instructions: Instructions, path: Path, outcome: Outcome) -> None:

@@ -134,11 +134,11 @@ def _worked_out(instructions: Instructions, draft: Proposal, known: list[Proposa
         if lesson.shared:
             draft.changes.append(rewrite(project, team_record(project, draft.id), team_record_text(lesson)))
     previewed = preview(instructions, draft.changes, draft.agents)
-    if not previewed.diff:
+    previewed.describe(draft)
+    if not draft.diff:
         raise RetroError(
             f"There is nothing to change: {draft.changes[0].file if draft.changes else 'it'} says so already."
         )
-    draft.diff, draft.reach, draft.unloaded = previewed.diff, previewed.reach, previewed.unloaded
     draft.shared = [one.file for path, one in previewed.outcomes.items() if is_shared(instructions, path)]
     _check_discretion(project, draft)
     return draft

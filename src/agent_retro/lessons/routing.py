@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent_retro.base.errors import RetroError
+from agent_retro.base.text import count
 from agent_retro.instructions.budget import indexing
 from agent_retro.instructions.changes import Change, add_lines, rewrite
 from agent_retro.instructions.destinations import shared_files, source_of
@@ -77,11 +78,8 @@ def route(instructions: Instructions, request: Request, agents: Sequence[str], s
         elif target == "user":
             paths = [user_file(agent) for agent in agents]
         else:
-            paths = [
-                top
-                / ".agents"
-                / (f"memory/{_role(request)}/{BRIEFING_NAME}" if target == "briefing" else f"{target}.md")
-            ]
+            name = f"memory/{_role(request)}/{BRIEFING_NAME}" if target == "briefing" else f"{target}.md"
+            paths = [top / ".agents" / name]
         for path in paths:
             _append(instructions, path, routed.lesson.line, request.section or SECTION, routed)
     routed.lesson.file = routed.lesson.file or routed.changes[0].file
@@ -110,14 +108,14 @@ def _append(instructions: Instructions, path: Path, line: str, section: str, rou
 
 def _remember(instructions: Instructions, request: Request, role: str, spared: Collection[str], routed: Routed) -> None:
     kind = request.type or "feedback"
-    if kind != "reference" and not request.why:
-        raise RetroError(f"A memory of type {kind} says why it holds. Add `why`, or --why.")
     memory = memory_of(instructions, role)
     lesson, topic = routed.lesson.line, topic_of(request)
     path = _unused(memory.folder, f"retro_{kind}_{topic}", ".md", spared)
     parts = {"**Why:** ": request.why, "**How to apply:** ": request.how_to_apply}
-    if kind != "reference" and not request.how_to_apply:
-        parts["**How to apply:** "] = "Whenever this comes up, without waiting to be told."
+    if kind != "reference":
+        sessions = count(len({cited.session for cited in request.evidence}) or 1, "session")
+        defaults = (f"It came up in {sessions}.", "Whenever it applies, without waiting to be told.")
+        parts = {label: text or default for (label, text), default in zip(parts.items(), defaults, strict=True)}
     body = [lesson, *(line for label, text in parts.items() if text for line in ("", label + text))]
     name = path.stem.removeprefix(f"retro_{kind}_")
     origin = request.evidence[0].session if request.evidence and not role else ""
@@ -126,8 +124,7 @@ def _remember(instructions: Instructions, request: Request, role: str, spared: C
     indexed = indexing(instructions.project, memory, line, spared)
     routed.changes += indexed.changes
     routed.lesson.file, routed.lesson.line = indexed.changes[0].file, f"({path.name})"
-    for demoted in indexed.demoted:
-        routed.notes.append(f"The index is full, so this line is demoted; its fact stays on disk: {demoted.text}")
+    routed.notes += indexed.notes
     if lesson.rstrip(".") not in line:
         routed.notes.append("Only the index line loads, and the lesson is cut there. A shorter one would load whole.")
 

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
 
 from agent_retro.base.errors import RetroError
+from agent_retro.base.folders import data_folder
 from agent_retro.base.projects import Project
-from agent_retro.lessons.journal import Write
+from agent_retro.lessons.journal import Write, deciding
 from agent_retro.lessons.model import Event, Proposal, State
-from agent_retro.lessons.records import encoded, read_record, record_bytes
+from agent_retro.lessons.records import encoded, read_record, record_bytes, write_record
 
 
 def list_proposals(project: Project) -> list[Proposal]:
@@ -42,6 +44,20 @@ def saving(project: Project, proposal: Proposal) -> Write:
     """The write that stores the proposal, for `commit`."""
     path = project.make_data("proposals") / f"{proposal.id}.json"
     return Write(path, record_bytes(path), encoded(proposal), 0o600)
+
+
+def forget_evidence(sessions: Collection[str]) -> None:
+    """Take every quote of these sessions out of the proposals of all projects."""
+    paths = sorted(Path(data_folder(), "projects").glob("*/proposals/p-*.json"))
+    if not paths:
+        return
+    with deciding("retro forget"):
+        for path in paths:
+            proposal = read_record(path, Proposal)
+            if proposal and any(cited.session in sessions for cited in proposal.evidence):
+                for holder in filter(None, (proposal, proposal.request)):
+                    holder.evidence = [cited for cited in holder.evidence if cited.session not in sessions]
+                write_record(path, proposal)
 
 
 def _paths(project: Project) -> list[Path]:

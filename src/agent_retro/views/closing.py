@@ -56,7 +56,7 @@ def closed_text(closing: Closing) -> str:
     facts = f"{len(closing.applied)} applied, {len(closing.waiting)} deferred"
     start = f"Wrote {shown_name(closing.project, closing.path)}: {count(len(closing.sessions), 'session')}, {facts}."
     if closing.held_back:
-        return f"{start}\nThe watermark stays, because {closing.held_back}: the next retrospective shows the same findings."
+        return f"{start}\nThe watermark stays, because {closing.held_back}: the same findings will show again."
     return f"{start}\nThe next retrospective shows only findings with new evidence; `retro --all` shows every one."
 
 

@@ -60,6 +60,7 @@ def proposal_json(proposal: Proposal) -> dict[str, object]:
         "loads": proposal.reach,
         "warnings": proposal.unloaded,
         "notes": proposal.notes,
+        "indexes": proposal.measures,
         "journal": [{"state": one.state, "time": iso_time(one.time), "reason": one.reason} for one in proposal.journal],
         "pull_request": pull_request(proposal) if proposal.state == "applied" and proposal.shared else None,
     }
@@ -69,6 +70,7 @@ def applied_text(proposal: Proposal) -> str:
     files = ", ".join(change.file for change in proposal.changes)
     lines = [f"{styled('Applied', 'good')} {proposal.id} to {files}. `retro undo {proposal.id}` takes it back."]
     lines += [styled(warning, "bad") for warning in proposal.unloaded]
+    lines += [f"The index of {measured}." for measured in proposal.measures]
     if proposal.shared:
         lines += ["", "It is not committed. For the pull request:", "", textwrap.indent(pull_request(proposal), "  ")]
     return "\n".join(lines)
