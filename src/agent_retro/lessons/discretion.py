@@ -11,8 +11,10 @@ from agent_retro.base.projects import Project
 
 _RECENT_COMMITS = "300"
 _NOTHING = "(?!)"
-_HOME = r"(?:(?<![\w./~-])/(?:home|Users)/|\b[A-Za-z]:[\\/]+Users[\\/]+|/(?:mnt/)?[a-z]/Users/)"
+_HOME = (
+    r"(?:(?<![\w./~-])/(?:home|Users)/|\b[A-Za-z]:[\\/]+Users[\\/]+|/(?:mnt/)?[a-z]/Users/)"
     r"(?!(?:Shared|Public)\b)[\w.-]+"
+)
 _MAIL = r"\b(?!git@|no-?reply@)[\w.+-]{1,64}@(?!example\.)(?:[A-Za-z][\w-]*\.)+[A-Za-z]{2,}\b"
 # Account names that are everyday words, and so name nobody.
 _IMPERSONAL = re.compile(

@@ -57,7 +57,7 @@ def chosen_target(instructions: Instructions, request: Request) -> Target:
 
 
 def route(instructions: Instructions, request: Request, agents: Sequence[str], spared: Collection[str] = ()) -> Routed:
-    """The changes that bring the lesson to these agents. `spared` are index lines and entry names that are spoken for."""
+    """The changes that bring the lesson to these agents. `spared` index lines and entry names are spoken for."""
     routed = Routed([], Lesson(text=request.lesson, line=inert(request.lesson), trigger=request.trigger))
     target = chosen_target(instructions, request)
     top = instructions.project.checkout
