@@ -26,4 +26,6 @@ def find_all(history: History) -> list[Finding]:
 
 def _finders() -> list[Finder]:
     """Imported here, so that a run which finds its answer in the cache loads none of them."""
-    return []
+    from agent_retro.findings.words.finder import find_in_words
+
+    return [find_in_words]

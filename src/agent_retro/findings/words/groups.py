@@ -1,0 +1,138 @@
+"""Requests that ask for the same thing, and the finding that they make."""
+
+from __future__ import annotations
+
+import collections
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent_retro.findings.model import Evidence, Finding, Kind, Occurrence, finding_id
+from agent_retro.findings.words.requests import Request
+from agent_retro.findings.words.stance import RULE, firmness
+from agent_retro.signals.meaning import embed
+
+OCCASION_SECONDS = 8 * 3600
+"""Sessions that follow one another within a working day are one occasion."""
+RESTATED = "People keep restating a rule"
+QUOTES = 5
+QUOTE_CHARACTERS = 200
+TITLE_CHARACTERS = 110
+EASY_LENGTH = 70
+"""A sentence longer than this is read less readily, and tends to hold other matters too."""
+
+
+@dataclass
+class Group:
+    key: str
+    """What the finding's id is made from; it must not change as requests are added."""
+    kind: Kind
+    title: str
+    requests: list[Request]
+    confidence: float = 1.0
+    lesson: str = ""
+    terms: list[str] = field(default_factory=list)
+    subject: dict[str, str] = field(default_factory=dict)
+    trigger: dict[str, Any] | None = None
+    examples: Sequence[str] = ()
+    """What a typical request sounds like, where that is known."""
+
+
+def occasions(requests: Iterable[Request]) -> list[Request]:
+    """The first request of each occasion: in a session not met before, and hours after the last occasion began."""
+    firsts: list[Request] = []
+    met: set[str] = set()
+    began: dict[str, float] = {}
+    for request in sorted(requests, key=lambda request: request.message.time):
+        message = request.message
+        if message.session.id in met:
+            continue
+        met.add(message.session.id)
+        if not message.time or message.time - began.get(message.person, -math.inf) >= OCCASION_SECONDS:
+            began[message.person] = message.time
+            firsts.append(request)
+    return firsts
+
+
+def sessions_of(requests: Iterable[Request]) -> set[str]:
+    return {request.message.session.id for request in requests}
+
+
+def most_telling(requests: Sequence[Request], examples: Sequence[str] = ()) -> list[Request]:
+    """One from each session: first the short, explicit ones that hold the words which the group shares."""
+    fits = dict.fromkeys(requests, 1.0)
+    if examples:
+        likeness = embed([request.clause for request in requests]) @ embed(examples).T
+        fits = dict(zip(requests, likeness.max(axis=1).clip(0.2).tolist(), strict=True))
+    holders = collections.Counter(
+        key for key, _ in {(key, request.message.session.id) for request in requests for key in request.keys}
+    )
+    total = len(sessions_of(requests))
+
+    def worth(request: Request) -> float:
+        shared = sum(math.sqrt((holders[key] - 1) / total) for key in set(request.keys))
+        stated = 1 + 0.3 * request.asks + 0.5 * (firmness(request) == RULE)
+        return (shared + 0.1) * stated * fits[request] / max(1, len(request.sentence) / EASY_LENGTH) ** 0.7
+
+    chosen: list[Request] = []
+    repeats: list[Request] = []
+    sessions: set[str] = set()
+    wordings: set[frozenset[str]] = set()
+    for request in sorted(requests, key=worth, reverse=True):
+        if request.message.session.id not in sessions:
+            sessions.add(request.message.session.id)
+            (repeats if frozenset(request.keys) in wordings else chosen).append(request)
+            wordings.add(frozenset(request.keys))
+    return chosen + repeats
+
+
+def quote(request: Request) -> str:
+    """The sentence, or of a long one the clause."""
+    if len(request.sentence) <= QUOTE_CHARACTERS:
+        return request.sentence
+    return shortened(request.clause, QUOTE_CHARACTERS)
+
+
+def shortened(text: str, width: int) -> str:
+    text = " ".join(text.split())
+    if len(text) <= width:
+        return text
+    cut = text[: width - 1]
+    return (cut.rpartition(" ")[0] if " " in cut[width // 2 :] else cut) + "…"
+
+
+def titled(lead: str, words: str) -> str:
+    return f"{lead}: “{shortened(words, TITLE_CHARACTERS - len(lead) - 4)}”"
+
+
+def as_finding(group: Group, *, team: bool) -> Finding:
+    """In the history of a `team`, what only one of them asks for is that person's own."""
+    telling = most_telling(group.requests, group.examples)
+    messages = sorted(dict.fromkeys(request.message for request in group.requests), key=lambda message: message.time)
+    alone = team and len({message.person for message in messages}) == 1
+    return Finding(
+        id=finding_id("preference", group.key),
+        kind=group.kind,
+        title=group.title,
+        sessions=list(dict.fromkeys(message.session.id for message in messages)),
+        evidence=[
+            Evidence(one.message.session.id, one.message.step.number, quote(one), one.message.time, "person")
+            for one in telling[:QUOTES]
+        ],
+        occurrences=[Occurrence(message.session.id, message.step.number, message.time) for message in messages],
+        subject={"phrase": shortened(telling[0].clause, QUOTE_CHARACTERS)} | group.subject,
+        terms=group.terms,
+        lesson=group.lesson,
+        remedy="skill" if group.kind == "routine" else "instructions",
+        scope="personal" if alone and group.kind == "preference" else "project",
+        trigger=group.trigger,
+        score=group.confidence,
+    )
+
+
+def founding_key(requests: Sequence[Request]) -> str:
+    """The key words that the first two occasions share. Later requests cannot change it."""
+    first, *later = occasions(requests)
+    shared = set(first.keys).intersection(later[0].keys if later else ())
+    return " ".join(sorted(shared or first.keys))

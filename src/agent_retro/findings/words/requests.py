@@ -1,0 +1,128 @@
+"""What people asked for, a clause at a time."""
+
+from __future__ import annotations
+
+import collections
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from agent_retro.findings.words.lexicon import Concepts, lexicon
+from agent_retro.findings.words.speech import own_sentences
+from agent_retro.signals import pieces
+from agent_retro.signals.language import identify
+from agent_retro.signals.pushback import Reaction
+from agent_retro.transcripts.model import Session, Step
+
+SCRIPTED_CHARACTERS = 100
+SCRIPTED_A_DAY = 6
+_CLAUSE_END = re.compile(
+    r"[,;:](?! (?:not|never|instead of|rather than) \S+(?: \S+)?$)(?:\s+|$)|[，；、]|\s(?:[-–—]{1,3}|->|then|but)\s|\s[(\[]"
+)
+_HOME = re.compile(r"(?:[A-Za-z]:)?/(?:Users|home)/([^/]+)")
+
+
+@dataclass(slots=True, eq=False)
+class Message:
+    session: Session
+    step: Step
+    reaction: Reaction
+    opening: bool
+    """Nobody wrote before it in its session."""
+
+    @property
+    def time(self) -> float:
+        return self.step.time or self.session.started
+
+    @property
+    def person(self) -> str:
+        """Who wrote it, as far as the bundle or the home folder tells."""
+        home = _HOME.match(self.session.cwd.replace("\\", "/"))
+        return self.session.author or (home[1] if home else "")
+
+
+@dataclass(slots=True, eq=False)
+class Request:
+    """One clause of a message."""
+
+    message: Message
+    sentence: str
+    """The sentence that holds it, word for word."""
+    clause: str
+    language: str = ""
+    keys: tuple[str, ...] = ()
+    concepts: Concepts = field(default_factory=dict)
+
+    @property
+    def listed(self) -> bool:
+        """Whether there is a word list for its language."""
+        return self.language == "en" or lexicon(self.language) is not lexicon("en")
+
+    @property
+    def durable(self) -> bool:
+        """The detector judges a whole message, so in a long one it says little of this clause."""
+        return self.message.reaction.durable and len(self.sentence) * 2 >= len(self.message.step.text)
+
+    @property
+    def asks(self) -> bool:
+        """Whether it is an order, a wish or a rule. Without a word list any clause may be."""
+        return self.has("wish", "rule", "ban", "custom", "choose") or self.durable or not self.listed
+
+    def has(self, *concepts: str) -> bool:
+        return not self.concepts.keys().isdisjoint(concepts)
+
+
+def list_messages(
+    steps: Iterable[tuple[Session, Step]], reactions: Iterable[tuple[Session, Reaction]]
+) -> list[Message]:
+    """Those that can be evidence, oldest first. A prompt that was rewound, or sent twice, is no repeated request."""
+    by_step = {(session.id, reaction.step): reaction for session, reaction in reactions}
+    messages: list[Message] = []
+    last_said: dict[str, str] = {}
+    for session, step in steps:
+        # An interview's answers also stand in the session that asked for them.
+        if not session.attended or session.agent == "interview" or step.abandoned:
+            continue
+        if step.tag == "queued" and last_said.get(session.id) == step.text:
+            continue
+        reaction = by_step.get((session.id, step.number)) or Reaction(step.number, step.time)
+        messages.append(Message(session, step, reaction, opening=session.id not in last_said))
+        last_said[session.id] = step.text
+    return sorted(_without_scripted(messages), key=lambda message: message.time)
+
+
+def _without_scripted(messages: list[Message]) -> list[Message]:
+    """A script that starts the agent in a terminal leaves prompts that look typed.
+
+    They are long, begin alike, are all that their session holds, and come many a day.
+    """
+    batches: dict[str, list[Message]] = collections.defaultdict(list)
+    written = collections.Counter(message.session.id for message in messages)
+    for message in messages:
+        if written[message.session.id] == 1 and len(message.step.text) >= SCRIPTED_CHARACTERS:
+            batches[re.sub(r"\d+", "", message.step.text[:40])[:16]].append(message)
+    scripted = {
+        message
+        for batch in batches.values()
+        if len(batch) >= SCRIPTED_A_DAY * len({message.time // 86400 for message in batch})
+        for message in batch
+    }
+    return [message for message in messages if message not in scripted]
+
+
+def requests_of(message: Message) -> Iterator[Request]:
+    text = message.step.text
+    if message.step.tag == "command":
+        text = text.partition(" ")[2]
+    language = message.reaction.language or (
+        "en" if text.isascii() else identify(pieces.words(pieces.fold(text[:300])))
+    )
+    known = lexicon(language)
+    for sentence in own_sentences(text):
+        for clause in _CLAUSE_END.split(sentence):
+            words = known.words(clause)
+            concepts = known.concepts(words)
+            if clause.rstrip().endswith(("?", "？")):
+                concepts["question"] = list(range(len(words)))
+            if (keys := tuple(known.keys(words))) or concepts:
+                yield Request(message, sentence, clause.strip(), language, keys, concepts)

@@ -1,0 +1,71 @@
+"""A person's own sentences, without what they pasted: logs, code, reviews, transcripts and retro's own output."""
+
+from __future__ import annotations
+
+import re
+
+TYPED_CHARACTERS = 1500
+"""Of a longer message only the first and the last paragraph are taken to be typed."""
+EDGE_CHARACTERS = 500
+SENTENCE_CHARACTERS = 400
+
+# Nothing tells where a pasted conversation or page ends, so all that follows its first line goes.
+_CONVERSATION = re.compile(
+    r"^[ \t>*#]*(?:[⏺●⎿✻]|(?:user|human|assistant|claude|codex|agent)\**:\s|\{\"(?:type|role|parentUuid|timestamp)\")"
+    r"|^.*(?:\bf-[0-9a-f]{6}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4})?:\d+\b|<teammate-message)",
+    re.I | re.M,
+)
+_BLOCK = re.compile(r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|<([a-z][\w-]{3,})\b[^<>\n]*>.*?</\1[^<>\n]*>", re.S)
+_NOT_PROSE = re.compile(
+    r"\s*(?:[>$%❯➜|{}\[\]#+@]\s|[{}\[<|#│]|[-=]{3}|\d\d[:/-]\d\d|\d{4}[/-]|(?:\w*error|warning|fatal|panic)\b\S*:)"
+    r"|\t| {4}|.*(?:[{};]\s*$|\S {3,}\S|\.\w+:\d+:\d+)",
+    re.I,
+)
+_BULLET = re.compile(r"\s*(?:[-*•・]|\d+[.)])\s+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\.{2,}\s*| {3,}")
+_SEVERITY = re.compile(
+    r"^[\W\d]{0,12}(?:(?:critical|high|medium|low|major|minor)(?: severity| priority|\**[:)\]])|\[?P[0-3][\]:]"
+    r"|severity\W+\w+|potential issue\b).*",
+    re.I | re.M,
+)
+
+
+def own_sentences(text: str) -> list[str]:
+    """In order, each word for word as it stands in the text."""
+    if "\n" in text and (conversation := _CONVERSATION.search(text)):
+        text = text[: conversation.start()]
+    elif _CONVERSATION.match(text):
+        return []
+    if "\n" in text and (review := _SEVERITY.search(text)):
+        text = text[: review.start()]
+    text = _BLOCK.sub("\n\n", text).strip()
+    sentences = []
+    for line in _typed_lines(text):
+        bullet = _BULLET.match(line)
+        parts = _SENTENCE_END.split(line[bullet.end() :] if bullet else line)
+        sentences += [part.strip() for part in parts if 1 < len(part.strip()) <= SENTENCE_CHARACTERS]
+    return sentences
+
+
+def pasted_review(text: str) -> str:
+    """The line that ranks a finding by severity, if the message relays a reviewer's findings."""
+    found = _SEVERITY.search(text, 0, TYPED_CHARACTERS) if len(text) > 120 else None
+    if not found or _CONVERSATION.search(text, 0, found.start()):
+        return ""
+    # A line that holds only the rank tells little without the headline above it.
+    start = text.rfind("\n", 0, len(text[: found.start()].rstrip())) + 1 if len(found[0]) < 24 else found.start()
+    return text[start if found.start() - start < 120 else found.start() : found.end()].strip()
+
+
+def _typed_lines(text: str) -> list[str]:
+    if len(text) <= TYPED_CHARACTERS:
+        lines = text.split("\n")
+        prose = [line for line in lines if not _NOT_PROSE.match(line)]
+        if len(lines) - len(prose) < 3:
+            return prose
+    first, _, rest = text.partition("\n\n")
+    last = rest.rpartition("\n\n")[2]
+    lines = first[: TYPED_CHARACTERS // 2].split("\n")[:6]
+    if len(last) < EDGE_CHARACTERS and "\n" not in last and not first.rstrip().endswith(":"):
+        lines.append(last)
+    return [line for line in lines if not _NOT_PROSE.match(line)]
