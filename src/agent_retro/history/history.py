@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import contextlib
 import functools
 import hashlib
@@ -25,7 +26,7 @@ from agent_retro.history.signal import MESSAGES, Analysis, Signal
 from agent_retro.history.storage import StoredPages, load_sessions, resume, save
 from agent_retro.history.update import Progress, Update, current_rules, in_place
 from agent_retro.transcripts.model import Session, Step, portable
-from agent_retro.transcripts.recorder import PAGE_STEPS, page_of
+from agent_retro.transcripts.recorder import page_of
 
 SignalT = TypeVar("SignalT", bound=Signal)
 Value = TypeVar("Value")
@@ -82,8 +83,8 @@ class History:
 
     def step(self, session: Session, number: int) -> Step | None:
         steps = self._page(session.id, page_of(number)) if 0 < number < 1 << 60 else []
-        position = (number - 1) % PAGE_STEPS
-        return steps[position] if position < len(steps) else None
+        position = bisect.bisect_left(steps, number, key=lambda step: step.number)
+        return steps[position] if position < len(steps) and steps[position].number == number else None
 
     def messages(self, session: Session | None = None) -> list[tuple[Session, Step]]:
         """What people wrote, in scope or in one session."""
@@ -95,6 +96,11 @@ class History:
             self._analyse(session)
         return self._listed(kind.__name__, kind, session)
 
+    def all_signals(self, session: Session) -> list[Signal]:
+        """Of every class, in the order of their steps."""
+        found = [signal for kind in self._rules.analysis.kinds.values() for _, signal in self.signals(kind, session)]
+        return sorted(found, key=lambda signal: signal.step)
+
     def signal_counts(self, kind: type[Signal]) -> dict[str, int]:
         """By session id. These outlast the retention period."""
         query = "SELECT session, sum(count) FROM signals WHERE kind = ? GROUP BY session"
@@ -103,14 +109,39 @@ class History:
     def cached(self, name: str, key: str, kind: Any, build: Callable[[], Value]) -> Value:
         """What `build` returns, remembered until `key`, the sessions in scope or retro itself change."""
         revisions = [self._stored[session].revision for session in self._in_scope]
-        basis = (key, self.project.id, self.scope.since, self.scope.until, code_mark(*_CACHED_CODE), revisions)
-        digest = hashlib.sha256(ascii(basis).encode()).hexdigest()
+        digest = self._cache_key(key, revisions)
+        remembered: Value | None = self._recall(name, digest, kind)
+        if remembered is not None:
+            return remembered
+        value = build()
+        self._remember(name, digest, value, revisions)
+        return value
+
+    def cached_by_session(
+        self, name: str, key: str, kind: Any, build: Callable[[Session], Value]
+    ) -> list[tuple[Session, Value]]:
+        """As `cached`, for each session in scope, so that a new or grown session costs only itself."""
+        revisions = {session.id: self._stored[session.id].revision for session in self.sessions()}
+        digest = self._cache_key(key, self.scope.sources)
+        known = self._recall(name, digest, dict[str, kind]) or {}
+        slots = {session: f"{session} {revision}" for session, revision in revisions.items()}
+        values = {slot: known[slot] if slot in known else build(self._in_scope[one]) for one, slot in slots.items()}
+        if not values.keys() <= known.keys():
+            self._remember(name, digest, values, list(revisions.values()))
+        return list(zip(self.sessions(), values.values(), strict=True))
+
+    def _cache_key(self, key: str, about: object) -> str:
+        basis = (key, self.project.id, self.scope.since, self.scope.until, code_mark(*_CACHED_CODE), about)
+        return hashlib.sha256(ascii(basis).encode()).hexdigest()
+
+    def _recall(self, name: str, digest: str, kind: Any) -> Any:
         row = self.database.connection.execute("SELECT value FROM cache WHERE name = ? AND key = ?", (name, digest))
         for (blob,) in row.fetchall():
             with contextlib.suppress(DamagedRecordError):
-                remembered: Value = unpack(blob, kind)
-                return remembered
-        value = build()
+                return unpack(blob, kind)
+        return None
+
+    def _remember(self, name: str, digest: str, value: object, revisions: list[str]) -> None:
         try:
             with self.database.transaction() as connection:
                 # A session that was forgotten or redacted meanwhile must not come back through the cache.
@@ -126,7 +157,6 @@ class History:
         except sqlite3.Error as error:
             if not is_unwritable(error):
                 raise
-        return value
 
     def store(self, session: Session, steps: Sequence[Step], *, found: bool = True) -> Session:
         """Keep a session that has no transcript, in this project unless it names another. Returns it as stored.

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 
 import msgspec
 
+from agent_retro.base.paths import WORKTREE_FOLDERS, portable
 from agent_retro.base.projects import Project, find_project, known_projects, remote_name
 from agent_retro.base.repository import common_git_folder, find_checkout
-from agent_retro.transcripts.model import WORKTREE_FOLDERS, portable
 
 _CODEX_WORKTREE = re.compile(r".*/\.codex/worktrees/[^/]+/[^/]+")
 _HOME_OR_ABOVE = re.compile(r"(?:[A-Z]:)?(?:/[^/]*)?|(?:[A-Z]:)?/(?:Users|home)/[^/]+")

@@ -5,10 +5,12 @@ Steps are stored by position, so a new field goes last and has a default.
 
 from __future__ import annotations
 
-import posixpath
 from typing import Literal
 
 import msgspec
+
+from agent_retro.base.paths import from_top
+from agent_retro.base.paths import portable as portable
 
 THREAD_SPAN = 1_000_000
 """Thread k numbers its steps from k * THREAD_SPAN + 1, so no number shifts when another thread grows."""
@@ -132,6 +134,8 @@ class Session(msgspec.Struct):
     """Whose session it is, when it came in a teammate's bundle."""
     expired: bool = False
     """Past the retention period: its text is gone and its counts stay."""
+    partial: bool = False
+    """It came in a bundle with only the steps that its signals cite, so it cannot say what did not go wrong."""
 
     @property
     def short(self) -> str:
@@ -155,20 +159,7 @@ class Session(msgspec.Struct):
 
     def relative(self, path: str, cwd: str = "") -> str:
         """The path from the top of the project, the same for every worktree; unchanged if it lies outside."""
-        if not path:
-            return ""
-        path = portable(path)
-        if not path.startswith(("/", "~", "$")) and path[1:3] != ":/":
-            path = posixpath.join(portable(cwd or self.cwd), path)
-        path = posixpath.normpath(path)
-        for top in (self.root, self.project):
-            if top and (path + "/").startswith(top + "/"):
-                inside = path[len(top) + 1 :]
-                for nest in WORKTREE_FOLDERS:
-                    if inside.startswith(nest):
-                        inside = inside[len(nest) :].partition("/")[2]
-                return inside or "."
-        return path
+        return from_top(path, cwd or self.cwd, (self.root, self.project))
 
 
 class Head(msgspec.Struct):
@@ -188,12 +179,3 @@ class Head(msgspec.Struct):
     """It starts at a compaction, so its anchor may lie inside another file."""
     remote: str = ""
     """The address of the repository, where the client records it."""
-
-
-WORKTREE_FOLDERS = (".claude/worktrees/", ".worktrees/")
-
-
-def portable(path: str) -> str:
-    """Forward slashes, and one spelling for a Windows drive."""
-    path = path.replace("\\", "/")
-    return path[0].upper() + path[1:] if path[1:3] == ":/" else path
