@@ -7,7 +7,7 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 
 from agent_retro.findings.model import Finding
-from agent_retro.findings.words.groups import Group, as_finding, most_telling, shortened, titled
+from agent_retro.findings.words.groups import Group, as_finding, most_telling, occasions, shortened, titled
 from agent_retro.findings.words.phrases import phrase_groups
 from agent_retro.findings.words.requests import Message, Request, list_messages, requests_of
 from agent_retro.findings.words.rules import rule_groups
@@ -16,7 +16,7 @@ from agent_retro.findings.words.themes import pasted_reviews, theme_groups
 from agent_retro.history.history import History
 from agent_retro.signals.pushback import Reaction
 
-TOGETHER = 0.6
+TOGETHER = 0.5
 """A group is a step of another's routine when this share of its messages are the other's too."""
 WITHIN = 0.8
 """A theme is no finding of its own when this share of it lies within such routines."""
@@ -38,12 +38,10 @@ def findings_of(messages: Sequence[Message]) -> list[Finding]:
         claimed.update(request for group in listed for request in group.requests)
         return listed
 
-    def free() -> list[Request]:
-        return [request for request in requests if request not in claimed]
-
     named = claim([*skill_groups(messages, requests), *pasted_reviews(messages)])
-    named += claim(theme_groups(free(), len({message.session.id for message in messages})))
-    stated = claim(rule_groups(free()))
+    free = [request for request in requests if request not in claimed]
+    named += claim(theme_groups(free, len({message.session.id for message in messages})))
+    stated = claim(rule_groups(requests, claimed))
     typed = claim(phrase_groups(requests, claimed))
     others = _joined([*typed, *stated])
     prompts = {message for group in others if "steps" in group.subject for message in _messages(group)}
@@ -73,7 +71,12 @@ def _joined(groups: Sequence[Group]) -> list[Group]:
         prompts[place].append(group)
         for message in messages:
             holder.setdefault(message, place)
-    return [_prompt(steps) if len(steps) > 1 else steps[0] for steps in prompts]
+    return [_prompt(steps) if len(steps) > 1 else steps[0] for steps in prompts if not _is_one_task(steps)]
+
+
+def _is_one_task(steps: Sequence[Group]) -> bool:
+    """One piece of work that takes a few sessions opens each of them with the same words."""
+    return len(steps) == 1 and steps[0].kind == "routine" and len(occasions(steps[0].requests)) < 3
 
 
 def _prompt(steps: Sequence[Group]) -> Group:

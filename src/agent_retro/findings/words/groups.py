@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -103,6 +104,7 @@ def shortened(text: str, width: int) -> str:
 
 
 def titled(lead: str, words: str) -> str:
+    words = re.sub(r"https?://[!-~]+", "<link>", words).strip(" .,。")
     return f"{lead}: “{shortened(words, TITLE_CHARACTERS - len(lead) - 4)}”"
 
 

@@ -16,6 +16,8 @@ from agent_retro.findings.words.stance import standing
 from agent_retro.signals.meaning import embed
 
 SESSIONS = 3
+LARGE_HISTORY = 2000
+"""Among more clauses than this, a few say the same by chance."""
 ORDERS = 0.6
 """The share of a phrase's uses that must ask for something."""
 TYPICAL = 0.6
@@ -46,7 +48,8 @@ def phrase_groups(requests: Sequence[Request], claimed: set[Request]) -> Iterato
             continue
         fixed = _side_by_side(pair, core) >= FIXED * min(alone[key] for key in pair)
         members, likeness = _alike(standing(free, most_telling(free)[0]), SAME_MEANING if fixed else SAME_WORDING)
-        if len(sessions_of(members)) >= SESSIONS and len(occasions(members)) >= (2 if likeness >= VERBATIM else 3):
+        needed = SESSIONS + (not fixed and len(requests) > LARGE_HISTORY)
+        if len(sessions_of(members)) >= needed and len(occasions(members)) >= (2 if likeness >= VERBATIM else needed):
             taken.update(free)
             yield _group(members, likeness)
 
@@ -92,6 +95,6 @@ def _group(members: list[Request], likeness: float) -> Group:
         "routine" if opening else "preference",
         titled(lead, best.clause),
         members,
-        confidence=min(0.9, likeness + 0.1),
+        confidence=0.6 if opening else min(0.9, likeness + 0.1),
         terms=terms,
     )

@@ -14,10 +14,13 @@ from agent_retro.signals.language import identify
 from agent_retro.signals.pushback import Reaction
 from agent_retro.transcripts.model import Session, Step
 
+SHORT_CHARACTERS = 40
+"""A longer message that comes twice in a session was sent again, and not asked again."""
 SCRIPTED_CHARACTERS = 100
 SCRIPTED_A_DAY = 6
 _CLAUSE_END = re.compile(
-    r"[,;:](?! (?:not|never|instead of|rather than) \S+(?: \S+)?$)(?:\s+|$)|[，；、]|\s(?:[-–—]{1,3}|->|then|but)\s|\s[(\[]"
+    r":(?= \S+ \S+ \S)|[,;](?! (?:not|never|instead of|rather than) \S+(?: \S+)?$)(?:\s+|$)"  # "use this, not that" stays whole
+    r"|[，；、]|\s(?:[-–—]{1,3}|->|then|but)\s|\s\("
 )
 _HOME = re.compile(r"(?:[A-Za-z]:)?/(?:Users|home)/([^/]+)")
 
@@ -78,16 +81,19 @@ def list_messages(
     """Those that can be evidence, oldest first. A prompt that was rewound, or sent twice, is no repeated request."""
     by_step = {(session.id, reaction.step): reaction for session, reaction in reactions}
     messages: list[Message] = []
-    last_said: dict[str, str] = {}
+    said: dict[str, set[str]] = {}
     for session, step in steps:
         # An interview's answers also stand in the session that asked for them.
         if not session.attended or session.agent == "interview" or step.abandoned:
             continue
-        if step.tag == "queued" and last_said.get(session.id) == step.text:
+        earlier = said.setdefault(session.id, set())
+        if step.text in earlier and len(step.text) > SHORT_CHARACTERS:
+            continue
+        if step.tag == "queued" and messages and messages[-1].step.text == step.text:
             continue
         reaction = by_step.get((session.id, step.number)) or Reaction(step.number, step.time)
-        messages.append(Message(session, step, reaction, opening=session.id not in last_said))
-        last_said[session.id] = step.text
+        messages.append(Message(session, step, reaction, opening=not earlier))
+        earlier.add(step.text)
     return sorted(_without_scripted(messages), key=lambda message: message.time)
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import collections
 import itertools
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -14,49 +16,63 @@ from agent_retro.signals.meaning import embed
 
 SEEDS = 300
 """Requests are compared with this many rules at most, which keeps the cost in step with the history's size."""
-SAME_MEANING = 0.8
-SAME_MEANING_WITH_WORDS = 0.55
-"""Enough where most key words are shared too."""
-SAME_MEANING_ACROSS_LANGUAGES = 0.62
-LEEWAY = 0.25
-"""Two firm rules that share their key words may lie this much further apart."""
+RELATED = 0.3
+"""Below this likeness of their vectors, shared words are a coincidence."""
+SAME_MEANING = 0.7
+"""From here two rules need no word in common; across languages, from SAME_TRANSLATED."""
+SAME_TRANSLATED = 0.55
+SAME_WORDS = 0.6
+"""The share of their key words, weighed by rarity, that a rule and a request must have in common."""
+SAME_WORDS_IN_RULES = 0.45
 MOST_KEYS = 12
 
 
-def rule_groups(requests: Sequence[Request]) -> Iterator[Group]:
+def rule_groups(requests: Sequence[Request], claimed: set[Request]) -> Iterator[Group]:
     """Every member resembles the rule that the group grew from, so a chain of likenesses cannot drift."""
-    pool = [request for request in requests if 0 < len(request.keys) <= MOST_KEYS and request.asks]
+    pool = [one for one in requests if one not in claimed and 0 < len(one.keys) <= MOST_KEYS and one.asks]
     firm = [firmness(request) for request in pool]
-    seeds = sorted(itertools.compress(range(len(pool)), firm), key=lambda index: (-firm[index], -index))[:SEEDS]
+    seeds = sorted(itertools.compress(range(len(pool)), firm), key=lambda index: (-firm[index], index))
     if not seeds:
         return
+    # Where there are too many, the firmest and then the latest stay.
+    kept = set(sorted(seeds, key=lambda index: (firm[index], index))[-SEEDS:])
+    rarity = _rarity(requests)
     vectors = embed([request.clause for request in pool])
-    least = SAME_MEANING_WITH_WORDS - LEEWAY * np.array(firm, bool)
     taken: set[Request] = set()
-    for index in seeds:
+    for index in filter(kept.__contains__, seeds):
         seed = pool[index]
         if seed in taken:
             continue
         likeness = vectors @ vectors[index]
-        near = np.flatnonzero(likeness >= least)
-        matter = [pool[at] for at in near if pool[at] not in taken and _alike(seed, pool[at], float(likeness[at]))]
+        matter = [
+            pool[at]
+            for at in np.flatnonzero(likeness >= RELATED).tolist()
+            if pool[at] not in taken and _alike(seed, pool[at], firm[index], firm[at], likeness[at], rarity)
+        ]
         members = standing(matter, seed)
         if len(occasions(members)) >= 2 and _is_stated(members):
             taken.update(matter)
             yield _group(members)
 
 
-def _alike(seed: Request, other: Request, likeness: float) -> bool:
+def _rarity(requests: Sequence[Request]) -> dict[str, float]:
+    """A product's own nouns are in many sentences, and so say little of what one of them asks."""
+    uses = collections.Counter(key for request in requests for key in request.keys)
+    return {key: 1 / (1 + math.log(max(1, used / 8))) for key, used in uses.items()}
+
+
+def _alike(
+    seed: Request, other: Request, firm: int, other_firm: int, likeness: float, rarity: Mapping[str, float]
+) -> bool:
     first, second = set(seed.keys), set(other.keys)
-    shared = len(first & second)
-    if seed.language != other.language and firmness(other):
-        return likeness >= SAME_MEANING_ACROSS_LANGUAGES - 0.1 * min(shared, 2)
-    if likeness >= SAME_MEANING and (shared or min(len(first), len(second)) > 1):
-        return shared >= min(len(first), len(second)) / 2 or firmness(other) > 0
-    firm = firmness(seed) + firmness(other) >= 3
-    if firm and shared * 2 >= min(len(first), len(second)) and shared * 3 >= max(len(first), len(second)):
-        return likeness >= SAME_MEANING_WITH_WORDS - LEEWAY * (shared > 1)
-    return likeness >= SAME_MEANING_WITH_WORDS and shared * 4 >= (len(first) + len(second)) * 1.2
+    shared = sum(rarity[key] for key in first & second)
+    both_rules = firm + other_firm > RULE
+    if seed.language != other.language and other_firm and not (seed.clause + other.clause).isascii():
+        return likeness >= SAME_TRANSLATED - 0.1 * min(shared, 2)
+    if both_rules and likeness >= SAME_MEANING and min(len(first), len(second)) > 1:
+        return True
+    overlap = 2 * shared / sum(rarity[key] for key in (*first, *second))
+    return shared >= 0.8 and overlap >= (SAME_WORDS_IN_RULES if both_rules else SAME_WORDS)
 
 
 def _is_stated(members: Sequence[Request]) -> bool:
@@ -67,13 +83,12 @@ def _is_stated(members: Sequence[Request]) -> bool:
 
 def _group(members: list[Request]) -> Group:
     best = max(most_telling(members), key=firmness)
-    lasting = sum(map(is_lasting, members))
     return Group(
         founding_key(members),
         "preference",
         titled(RESTATED, best.clause),
         members,
-        confidence=1.0 if lasting else 0.7,
-        lesson=best.clause if firmness(best) == RULE and not best.has("question") else "",
+        confidence=1.0 if any(map(is_lasting, members)) else 0.7,
+        lesson=best.clause if firmness(best) and not best.has("question") else "",
         terms=[key for key in dict.fromkeys(best.keys) if sum(key in one.keys for one in members) > 1],
     )

@@ -9,6 +9,7 @@ from agent_retro.findings.words.requests import Request
 
 RULE = 2
 """The firmness of a rule in so many words."""
+_QUOTES = ('"', "“", "「")
 _VERB_LAST = ("ja", "ko", "tr")
 """Here a negation bears on the words before it."""
 
@@ -54,10 +55,10 @@ def is_lasting(request: Request) -> bool:
 
 def firmness(request: Request) -> int:
     """RULE for "always" and its kin, 1 for a prohibition or a choice of one thing over another, else 0."""
-    if request.has("passing") or (request.has("wonder") and not request.has("custom")):
+    if request.has("passing", "wonder") or request.clause.startswith(_QUOTES):
         return 0
-    if request.has("custom") or (request.has("lasting") and request.has("wish", "ban") and not request.has("question")):
-        return RULE
+    if request.has("custom") or (request.has("lasting") and request.has("wish", "ban")):
+        return 1 if request.has("question") else RULE
     choice = request.has("choose") and (request.has("instead", "not") or len(request.keys) <= 3)
     return int(choice or request.has("ban") or (request.durable and request.asks))
 
