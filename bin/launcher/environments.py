@@ -101,8 +101,6 @@ def _ready(kind: str, root: Path) -> Path:
         write_atomic(home / name / f"{kind}.toml", manifest, mode=0o644)
         if home == own:
             write_atomic(own / kind, f"{name}/{PYTHON}\n".encode(), mode=0o644)
-        elif kind == "run":
-            write_atomic(Path(data_folder(), "python"), os.fsencode(f"{home / name / PYTHON}\n"))
     return home / name
 
 

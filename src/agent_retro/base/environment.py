@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
+from agent_retro.base.folders import data_folder, recording_disabled
+
 _NEEDED = ("msgspec", "tree_sitter_bash")
 
 
@@ -17,6 +19,25 @@ def launcher() -> str:
     """How to start retro from a shell that may not have it on PATH."""
     script = os.path.join(os.path.dirname(source_folder()), "bin", "retro.cmd" if os.name == "nt" else "retro")
     return script if os.path.isfile(script) else "retro"
+
+
+def note_python() -> None:
+    """Leave word of this Python, which has the dependencies, for the hooks of a plugin that has built no environment.
+
+    That is the plugin of someone who runs retro from a clone or from pip, and any plugin just after its update.
+    """
+    path, line = os.path.join(data_folder(), "python"), os.fsencode(sys.executable) + b"\n"
+    try:
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                if file.read() == line:
+                    return
+        if os.path.isdir(data_folder()) and not recording_disabled():
+            from agent_retro.base.atomic import write_atomic
+
+            write_atomic(path, line)
+    except OSError:
+        return  # in a sandbox
 
 
 def load_dependencies() -> bool:

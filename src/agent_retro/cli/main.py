@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import click
 
 from agent_retro import __version__
+from agent_retro.base.environment import note_python
 from agent_retro.base.errors import RetroError
 
 # Each name is a module of this folder that defines `command`. The summaries stand here so that --help loads none.
@@ -150,4 +151,6 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     # numpy's BLAS would start a thread per core in every worker, for matrices too small to gain by it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run(sys.argv[1:]))
+    exit_code = run(sys.argv[1:])
+    note_python()
+    sys.exit(exit_code)
