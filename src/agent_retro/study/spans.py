@@ -5,18 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from agent_retro.signals.skills import SkillStart, short_name
 from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
 
 CLIENT_PROMPTS = frozenset({"init", "review", "security-review", "pr-comments", "goal", "insights", "statusline"})
 """Built-in commands that expand to a prompt, and so look like skills in a transcript."""
-SHORT_ANSWER = 80
+SHORT_ANSWER = 16
 """Once a run has changed something, only an answer of up to so many characters keeps it going."""
+NEXT_WORK = 20
+"""How many steps after a message are searched for what the agent did about it."""
 QUESTION_REACH = 400
 """A question in so many last characters of a turn is one that the agent waits on."""
 
-_FORKED = re.compile(r'Skill "[^"]*" (?:completed|launched) \(forked')
+_FORKED = re.compile(r'Skill "[^"]*" completed \(forked')
 _QUESTION = re.compile(r"[?？؟](?![\w=&.\[(`])")
 
 
@@ -39,8 +42,10 @@ class Span:
     """The skill that was still running when this one started."""
     aftermath: list[Step] = field(default_factory=list)
     """The turn that the reply opened."""
-    at_end: bool = False
-    """Nothing follows it in its thread."""
+    subtask: bool = False
+    """It ran in a sub-agent."""
+    plan_approved: bool = False
+    """It ended with the client starting on a plan that the person accepted."""
 
     @property
     def first(self) -> Step:
@@ -61,9 +66,9 @@ class Span:
     def all_steps(self) -> list[Step]:
         return self.steps + self.delegated
 
-    def holds(self, number: int) -> bool:
-        inside = self.steps[0].number <= number <= self.steps[-1].number
-        return inside or any(step.number == number for step in self.delegated)
+    @cached_property
+    def numbers(self) -> frozenset[int]:
+        return frozenset(step.number for step in self.all_steps)
 
 
 def threads_of(steps: Sequence[Step]) -> dict[int, list[Step]]:
@@ -88,16 +93,18 @@ def find_spans(
             if start.by == "read" or not (worked or same.forked):
                 continue  # read again, or a command that only has the agent call the skill
             same.steps = [step for step in same.steps if step.number < start.step]
-            same.reply, same.aftermath, same.at_end = None, [], False
+            same.reply, same.aftermath = None, []
             running.remove(same)
         span = _follow(start, steps, position)
+        span.subtask = session.threads[span.first.thread].kind == "subagent"
         span.within = running[-1].start.name if running else ""
         spans.append(span)
     for span in spans:
         span.delegated = list(_delegated(session, threads, span.steps))
     for span in spans:
         if not span.within and span.first.thread:
-            span.within = next((one.start.name for one in reversed(spans) if span.first in one.delegated), "")
+            outer = (one for one in reversed(spans) if one.first.thread != span.first.thread)
+            span.within = next((one.start.name for one in outer if span.first.number in one.numbers), "")
     return spans
 
 
@@ -141,9 +148,9 @@ def _follow(start: SkillStart, steps: list[Step], position: int) -> Span:
         while end < len(steps) and not _ends(span, steps, end):
             span.steps.append(steps[end])
             end += 1
-    span.at_end = end == len(steps)
+    span.plan_approved = end < len(steps) and steps[end].tag == "plan"
     reply = end
-    while reply < len(steps) and steps[reply].kind in ("notice", "interrupt"):
+    while reply < len(steps) and steps[reply].kind in ("notice", "interrupt") and not span.plan_approved:
         reply += 1
     if reply < len(steps) and steps[reply].kind == "person":
         span.reply = steps[reply]
@@ -164,21 +171,22 @@ def _ends(span: Span, steps: list[Step], position: int) -> bool:
         return False
     if step.tag == "command":
         return True
-    work = next((later for later in steps[position + 1 : position + 20] if later.kind in ("agent", "call")), None)
-    if work and work.skill == span.start.name and work.action != "skill":
+    work = [later for later in steps[position + 1 : position + NEXT_WORK] if later.kind in ("agent", "call")]
+    if any(later.action == "skill" for later in work[:2]):
+        return True
+    if (work and work[0].skill == span.start.name) or span.steps[-1].tag == "error":
         return False
     closing = span.closing
     if not closing or not asks(closing) or span.steps[-1].kind == "interrupt":
         return True
-    delivered = any(changes_files(one) for one in span.steps)
-    return delivered and len(step.text) > SHORT_ANSWER
+    return len(step.text) > SHORT_ANSWER and any(map(changes_files, span.steps))
 
 
 def _delegated(session: Session, threads: dict[int, list[Step]], steps: list[Step]) -> Iterator[Step]:
     first, last = steps[0].number, steps[-1].number
     for index, thread in enumerate(session.threads):
         # A sub-agent comes after the thread that started it, which also rules out a cycle.
-        if thread.kind == "subagent" and first <= thread.parent_step <= last and index > steps[0].thread:
-            if own := threads.get(index):
-                yield from own
-                yield from _delegated(session, threads, own)
+        started_here = thread.kind == "subagent" and first <= thread.parent_step <= last and index > steps[0].thread
+        if started_here and (own := threads.get(index)):
+            yield from own
+            yield from _delegated(session, threads, own)

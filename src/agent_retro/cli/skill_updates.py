@@ -1,0 +1,139 @@
+"""`retro skills update`: learned patterns as proposals, or as a patch where retro must not write."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from agent_retro.base.atomic import write_atomic
+from agent_retro.base.errors import RetroError
+from agent_retro.base.text import count
+from agent_retro.cli.review import walk
+from agent_retro.history.history import History
+from agent_retro.instructions.changes import change_to
+from agent_retro.instructions.document import read_content
+from agent_retro.instructions.markdown import generated_notice
+from agent_retro.instructions.model import Instructions, Skill
+from agent_retro.instructions.targets import is_shared
+from agent_retro.lessons import approval
+from agent_retro.lessons.discretion import private_part, secret_in
+from agent_retro.lessons.model import Proposal
+from agent_retro.lessons.proposing import propose_changes
+from agent_retro.lessons.store import list_proposals
+from agent_retro.study.health import SkillHealth
+from agent_retro.study.learned import Update, source_patch, with_learned_patterns
+from agent_retro.views.output import echo, print_json, styled
+from agent_retro.views.proposal import applied_text, proposal_json, proposal_text
+
+KIND = "learned patterns"
+
+
+@dataclass
+class _Results:
+    proposals: list[Proposal] = field(default_factory=list)
+    patches: list[dict[str, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def update_skills(
+    history: History,
+    instructions: Instructions,
+    skills: Sequence[SkillHealth],
+    wordings: Mapping[str, str],
+    left_out: Sequence[str],
+    *,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Among several skills, one that cannot be updated is noted and does not stop the others."""
+    results = _Results()
+    done: set[str] = set()
+    for skill in skills:
+        try:
+            # A skill may have run under two names. The more used one speaks for its file.
+            if (skill.patterns or len(skills) == 1) and (not skill.file or skill.file not in done):
+                done.add(skill.file)
+                _update(history, instructions, skill, wordings, left_out, results)
+        except RetroError as error:
+            if len(skills) == 1:
+                raise RetroError(f"{skill.name}: {error}") from error
+            results.notes.append(f"{skill.name}: {error}")
+    if yes:
+        results.proposals = [approval.apply(history.project, proposal.id) for proposal in results.proposals]
+    if as_json:
+        proposals = list(map(proposal_json, results.proposals))
+        print_json({"proposals": proposals, "patches": results.patches, "notes": results.notes})
+        return
+    for note in results.notes:
+        echo(note)
+    for patch in results.patches:
+        echo(styled(f"\n{patch['skill']} lies in a plugin's cache, which its next update overwrites.", "strong"))
+        echo(f"In the plugin's source, run: git apply {patch['file']}\n\n{patch['patch']}")
+    if yes:
+        for proposal in results.proposals:
+            echo(f"{proposal_text(proposal)}\n{applied_text(proposal)}\n")
+    elif results.proposals:
+        walk(history, results.proposals)
+    if not (results.proposals or results.patches or results.notes):
+        echo("There is nothing to learn yet: no skill has a pattern that recurs in two sessions.")
+
+
+def _update(
+    history: History,
+    instructions: Instructions,
+    health: SkillHealth,
+    wordings: Mapping[str, str],
+    left_out: Sequence[str],
+    results: _Results,
+) -> None:
+    skill = instructions.skill(health.name)
+    if skill is None:
+        raise RetroError(
+            f"definition unavailable: it is not installed here. `retro skills {health.name}` shows its patterns."
+        )
+    lines = skill.file.document.lines
+    if problem := skill.file.problem or generated_notice(lines):
+        raise RetroError(
+            problem if skill.file.problem else f"{skill.file.name} is generated ({problem}). Edit its source."
+        )
+    known = [pattern.id for pattern in health.patterns]
+    written = re.findall(r"<!-- (s-\w+)", "\n".join(lines))
+    if strange := [id for id in wordings if id not in known] + [id for id in left_out if id not in known + written]:
+        raise RetroError(f"it has no pattern {strange[0]}. `retro skills {health.name}` lists its patterns.")
+    in_cache = skill.file.owner == "plugin" and not skill.file.path.is_relative_to(history.project.checkout)
+
+    def objection(line: str) -> str:
+        public = in_cache or is_shared(instructions, skill.file.path)
+        return "a secret" if secret_in(line) else private_part(history.project, line) if public else ""
+
+    update = with_learned_patterns(lines, health.patterns, wordings=wordings, left_out=left_out, objection=objection)
+    results.notes += [f"{health.name}: {note}" for note in update.notes]
+    if update.lines == lines:
+        state = "its learned patterns are up to date" if update.section else "no pattern gives a line to add"
+        results.notes.append(f"{health.name}: {state}.")
+    elif in_cache:
+        results.patches.append(_patch(history, skill, update))
+    else:
+        results.proposals.append(_proposal(history, health, skill, update))
+
+
+def _patch(history: History, skill: Skill, update: Update) -> dict[str, str]:
+    patch = source_patch(skill, update.lines)
+    path = history.project.make_data("patches") / (re.sub(r"[^\w-]", "-", skill.name) + ".patch")
+    write_atomic(path, patch.encode())
+    return {"skill": skill.name, "file": str(path), "patch": patch}
+
+
+def _proposal(history: History, health: SkillHealth, skill: Skill, update: Update) -> Proposal:
+    name = skill.file.name
+    waiting = (one for one in list_proposals(history.project) if one.waiting and one.kind == KIND)
+    return propose_changes(
+        history,
+        [change_to(name, read_content(skill.file.path), update.lines)],
+        kind=KIND,
+        reason=f"What {count(health.runs, 'run')} of {health.name} in {count(health.sessions, 'session')} have shown.",
+        evidence=[example for pattern in update.patterns for example in pattern.examples[:2]],
+        sessions=[session for pattern in update.patterns for session in pattern.sessions],
+        replaces=next((one.id for one in waiting if one.changes[0].file == name), ""),
+    )

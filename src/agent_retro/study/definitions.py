@@ -1,0 +1,183 @@
+"""A skill's text as it was when a session used it, and the other files that belong to the skill."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from agent_retro.base.errors import RetroError
+from agent_retro.base.git import git
+from agent_retro.base.memory_index import claude_home, front_matter_end
+from agent_retro.base.privacy import load_redactor
+from agent_retro.base.text import read_text
+from agent_retro.instructions.markdown import links
+from agent_retro.instructions.model import Instructions, Skill, located, shown_name
+from agent_retro.signals.skills import SKILL_FILE, short_name
+from agent_retro.study.spans import Span
+from agent_retro.transcripts.excerpt import GAP
+from agent_retro.transcripts.model import Session, portable
+
+Source = Literal["file", "git", "transcript", "excerpt", "today", "unavailable"]
+Role = Literal["reference", "agent", "hook", "script", "test"]
+
+SOURCES: dict[Source, str] = {
+    "file": "the file, unchanged since",
+    "git": "from git, as it was then",
+    "transcript": "from the transcript, as it was then; lines count from the start of that text",
+    "excerpt": "from the transcript, which holds only part of it; lines count within that part",
+    "today": "the file as it is today; it may have changed since",
+    "unavailable": "definition unavailable",
+}
+MAX_FILES = 30
+
+_PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$\{?\d|\$\{CLAUDE_|!`")
+_ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = (
+    ("test", re.compile(r"(?:^|[/_.-])(?:tests?|specs?|evals?)(?:[/_.-])")),
+    ("hook", re.compile(r"(?:^|/)(?:hooks?[/.]|settings(?:\.local)?\.json$|\.husky/)")),
+    ("script", re.compile(r"(?:^|/)(?:scripts?|bin|tools)/|\.(?:sh|ps1)$|(?:^|/)Makefile$")),
+)
+
+
+@dataclass
+class Definition:
+    skill: str
+    source: Source
+    file: str = ""
+    """As shown. Where the skill is not installed here, it is the path in the transcript."""
+    lines: list[str] = field(default_factory=list)
+    installed: Skill | None = None
+
+
+class SkillFile(msgspec.Struct, omit_defaults=True):
+    role: Role
+    name: str
+    file: str = ""
+    """Empty where it is not on this machine."""
+    steps: list[int] = []
+    """Where the session read or started it."""
+
+
+def find_definition(instructions: Instructions, session: Session, name: str, span: Span | None) -> Definition:
+    """A file that agrees with the transcript comes before it, because its line numbers are the real ones."""
+    installed = instructions.skill(name)
+    folder = session.relative(span.start.folder) if span and span.start.folder else ""
+    file = installed.file.name if installed else posixpath.join(folder, SKILL_FILE) if folder else ""
+    today = _redacted("\n".join(installed.file.document.lines)) if installed else []
+    then = _redacted(_in_git(instructions, file, span.first.time if span else 0.0))
+    told = loaded_text(span) if span else ""
+    options: list[tuple[Source, list[str]]] = [("git", then), ("today", today)]
+    if told and GAP not in told:
+        lines = _redacted(told)
+        agreeing: list[tuple[Source, list[str]]] = [("file", today), ("git", then)]
+        options = [*(option for option in agreeing if _agrees(option[1], lines)), ("transcript", lines)]
+    elif told:
+        options.append(("excerpt", _redacted(told)))
+    source, lines = next((option for option in options if any(option[1])), ("unavailable", []))
+    return Definition(name, "file" if source == "git" and lines == today else source, file, lines, installed)
+
+
+def loaded_text(span: Span) -> str:
+    """The skill's text as the transcript has it, without the arguments that the client appends."""
+    body = next((step.text for step in span.steps if step.number == span.start.body), "")
+    if not body and span.start.by == "read" and span.first.output.startswith("---"):
+        # A command that printed more than the one file cannot be cut back to it.
+        return span.first.output if not re.search(r"[;&\n]", span.first.text) else ""
+    return re.sub(r"\n+ARGUMENTS: .*\Z", "", body.replace("\r\n", "\n"), flags=re.S).strip()
+
+
+def related_files(instructions: Instructions, definition: Definition, spans: Sequence[Span]) -> list[SkillFile]:
+    """What the skill links to, the agents that it starts, and the hooks, scripts and tests that name it."""
+    files = [*_references(instructions, definition, spans), *_agents(instructions, definition, spans)]
+    known = {definition.file, *(one.file for one in files)}
+    files += [one for one in _naming(instructions, definition) if one.file not in known]
+    return files[:MAX_FILES]
+
+
+def file_lines(instructions: Instructions, file: str) -> list[str]:
+    try:
+        return _redacted(read_text(located(instructions.project, file)))
+    except RetroError:
+        return []
+
+
+def _redacted(text: str) -> list[str]:
+    return load_redactor().redact(text.replace("\r\n", "\n")).rstrip("\n").split("\n") if text else []
+
+
+def _in_git(instructions: Instructions, file: str, time: float) -> str:
+    if not file or not time or file.startswith(("/", "~", "..")) or file[1:2] == ":":
+        return ""
+    checkout = instructions.project.checkout
+    commit = (git(checkout, "rev-list", "-1", f"--before={int(time)}", "HEAD") or "").strip()
+    return (git(checkout, "cat-file", "blob", f"{commit}:{file}") or "") if commit else ""
+
+
+def _agrees(file: list[str], told: list[str]) -> bool:
+    written, loaded = (
+        [line.strip() for line in lines[front_matter_end(lines) :] if line.strip()] for lines in (file, told)
+    )
+    fixed = [line for line in written if not _PLACEHOLDER.search(line)]
+    return written == loaded or (0 < len(fixed) < len(written) and set(fixed) <= set(loaded))
+
+
+def _references(instructions: Instructions, definition: Definition, spans: Sequence[Span]) -> Iterator[SkillFile]:
+    names = [link.target.partition("#")[0] for line in definition.lines for link in links(line)]
+    names += re.findall(r"(?<![\w/])(?:references|scripts|templates|assets)/[\w./-]+\.\w+", "\n".join(definition.lines))
+    for span in spans:
+        inside = span.start.folder + "/" if span.start.folder else "\0"
+        paths = (portable(step.path) for step in span.all_steps if step.action == "read")
+        names += [path.removeprefix(inside) for path in paths if path.startswith(inside)]
+    folder = definition.installed.file.path.parent if definition.installed else None
+    for name in dict.fromkeys(name.removeprefix("./") for name in names):
+        if name and name != SKILL_FILE and name.isprintable() and not re.match(r"\w+:|/|.*\.\.", name):
+            here = folder and os.path.isfile(folder / name)
+            used = [
+                s.number
+                for span in spans
+                for s in span.all_steps
+                if s.kind == "call" and name in portable(s.path or s.text)
+            ]
+            file = shown_name(instructions.project, folder / name) if folder and here else ""
+            yield SkillFile("script" if name.startswith("scripts/") else "reference", name, file, used[:5])
+
+
+def _agents(instructions: Instructions, definition: Definition, spans: Sequence[Span]) -> Iterator[SkillFile]:
+    defined = {file.path.stem: file.name for file in instructions.files if file.kind == "agent"}
+    started: dict[str, list[int]] = {}
+    for step in (step for span in spans for step in span.steps if step.action == "agent" and step.name):
+        started.setdefault(step.name, []).append(step.number)
+    text = "\n".join(definition.lines)
+    for name in defined:
+        if re.search(rf"""[`"'@:]{re.escape(name)}\b|\b{re.escape(name)}\W{{0,3}}(?:sub-?)?agent""", text):
+            started.setdefault(next((known for known in started if short_name(known) == name), name), [])
+    for name, steps in started.items():
+        yield SkillFile("agent", name, defined.get(short_name(name), ""), steps[:5])
+
+
+def _naming(instructions: Instructions, definition: Definition) -> Iterator[SkillFile]:
+    project, name = instructions.project, short_name(definition.skill)
+    word = re.escape(name) + r"(?![\w-])"
+    # A name such as "commit" is also a word, and counts only where it is written as a skill's.
+    naming = re.compile(
+        rf"(?<![\w-]){word}" if "-" in name else rf"(?:skills/|commands/|(?<![\w/.])/|(?i:skill)\W{{1,5}}){word}"
+    )
+    found = git(project.checkout, "grep", "--untracked", "-I", "-l", "-z", "-F", "-e", name) or ""
+    paths = [project.checkout / path for path in found.split("\0") if path]
+    paths += [project.checkout / ".claude/settings.local.json", Path(claude_home(), "settings.json")]
+    if definition.installed and definition.installed.file.plugin:
+        top = next(
+            (up.parent for up in definition.installed.file.path.parents if up.name in ("skills", "commands")), None
+        )
+        paths += [path for part in ("hooks", "scripts", "tests") if top for path in sorted((top / part).glob("*"))]
+    for path in dict.fromkeys(paths):
+        file = shown_name(project, path)
+        role = next((role for role, pattern in _ROLES if pattern.search(file)), None)
+        if role and any(map(naming.search, file_lines(instructions, file))):
+            yield SkillFile(role, path.name, file)

@@ -1,0 +1,169 @@
+"""How a run ended, from its tool results and the person's reaction together, and the score that follows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
+
+from agent_retro import shell
+from agent_retro.instructions.wording import key_words
+from agent_retro.signals.failures import Failure
+from agent_retro.signals.pushback import Reaction
+from agent_retro.signals.skills import short_name
+from agent_retro.study.replies import reception
+from agent_retro.study.spans import Span, changes_files
+from agent_retro.transcripts.model import Step
+
+Outcome = Literal["success", "partial", "failed", "corrected", "interrupted", "unknown"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
+SCORES: dict[Outcome, float] = {
+    "success": 0.9,
+    "partial": 0.5,
+    "unknown": 0.5,
+    "corrected": 0.3,
+    "interrupted": 0.3,
+    "failed": 0.0,
+}
+PRAISE_BONUS = 0.1
+FURTHER_CORRECTION = 0.1
+
+_DELIVERING = frozenset({"commit", "push", "deploy"})
+_PUBLISHING = ("gh pr create", "gh pr merge", "gh release create", "gh issue create", "glab mr create")
+_NOT_CODE = (".md", ".mdx", ".txt", ".rst", ".yaml", ".yml", ".json")
+
+
+@dataclass(frozen=True)
+class Facts:
+    """A session's signals, by step."""
+
+    reactions: Mapping[int, Reaction]
+    failures: Mapping[int, Failure]
+
+
+class Judgment(NamedTuple):
+    outcome: Outcome
+    reason: str
+    step: int
+    """The step that decided it."""
+    praised: bool = False
+
+
+def judge(span: Span, facts: Facts) -> Judgment:
+    """The first that fits: what the person objected to, how the run stopped, what it left, what confirms it."""
+    for step in (objections := pushbacks(span, facts)):
+        if facts.reactions[step.number].kind != "failure report":
+            return Judgment("corrected", "the person corrected it", step.number)
+    if objections:
+        return Judgment("failed", "the person reported that it does not work", objections[0].number)
+    return _cut_short(span) or _left_broken(span, facts) or _confirmed(span, facts)
+
+
+def score(judgment: Judgment, corrections: int) -> float:
+    value = SCORES[judgment.outcome] + PRAISE_BONUS * judgment.praised - FURTHER_CORRECTION * max(0, corrections - 1)
+    return round(max(0.0, value), 2)
+
+
+def pushbacks(span: Span, facts: Facts) -> list[Step]:
+    """The person's objections during the run and straight after it."""
+    messages = [step for step in span.steps[1:] if step.kind == "person"]
+    if span.reply and span.reply.tag != "command" and _is_about(span, span.reply):
+        messages.append(span.reply)
+    return [step for step in messages if (reaction := facts.reactions.get(step.number)) and reaction.pushback]
+
+
+def unresolved(span: Span, facts: Facts) -> list[Failure]:
+    """Checks and deliveries whose last try failed."""
+    last: dict[str, Failure] = {}
+    for step in span.steps:
+        failure = facts.failures.get(step.number)
+        if failure and (failure.purpose in shell.CHECKS or failure.purpose in _DELIVERING):
+            last[failure.purpose] = failure
+            if failure.recovery and failure.recovery.step in span.numbers:
+                del last[failure.purpose]
+        elif not failure and step.action == "shell" and step.status == "ok":
+            for command in shell.parse(step.text):
+                last.pop(command.purpose, None)
+    return list(last.values())
+
+
+def _is_about(span: Span, reply: Step) -> bool:
+    """A skill that only wraps up a turn, as by committing, is not to blame for the edits before it."""
+    if any(map(changes_files, span.all_steps)) or not any(map(changes_files, span.lead_in)):
+        return True
+    if span.steps[-1].kind == "interrupt" or reply.tag == "refusal":
+        return True
+    return bool(key_words(short_name(span.start.name).replace("-", " ")) & key_words(reply.text[:600]))
+
+
+def _cut_short(span: Span) -> Judgment | None:
+    first = span.first
+    if first.action == "skill" and first.status == "error":
+        return Judgment("failed", "the skill did not load", first.number)
+    last = next((step for step in reversed(span.steps) if step.kind in ("agent", "call", "interrupt")), first)
+    if last.kind == "interrupt" or last.status == "interrupted" or last.refused_by == "person":
+        return Judgment("interrupted", "the person stopped it", last.number)
+    if last is first and last.status == "refused":
+        return Judgment("failed", "the skill was not allowed to run", last.number)
+    if span.steps[-1].tag == "error":
+        return Judgment("unknown", "the model's API stopped it", span.steps[-1].number)
+    if not span.closing and not span.forked and not span.reply and not span.plan_approved:
+        return Judgment("unknown", "the transcript stops before it ends", last.number)
+    return None
+
+
+def _left_broken(span: Span, facts: Facts) -> Judgment | None:
+    left = unresolved(span, facts)
+    changed = any(map(changes_files, span.all_steps))
+    calls = [step for step in span.steps[1:] if step.kind == "call"]
+    # A red check in a run that changes nothing may be the very finding that was asked for.
+    broken = [failure.step for failure in left if changed or failure.purpose in _DELIVERING]
+    if calls and (calls[-1].status == "refused" or _is_blocking(facts.failures.get(calls[-1].number))):
+        broken.append(calls[-1].number)
+    if not broken:
+        return None
+    if changed or any(_delivers(step, facts) for step in calls):
+        return Judgment("partial", "it left a failure behind", broken[-1])
+    return Judgment("failed", "it ended on a failure, with nothing delivered", broken[-1])
+
+
+def _is_blocking(failure: Failure | None) -> bool:
+    looking = failure and (failure.action != "shell" or failure.purpose in ("search", "read", "list", "wait"))
+    return bool(failure and not looking and not failure.hidden)
+
+
+def _confirmed(span: Span, facts: Facts) -> Judgment:
+    said = "\n".join(step.text for step in (span.closing, span.intent) if step)
+    messages = [step for step in (*span.steps[1:], span.reply) if step and step.kind == "person"]
+    received = [(step, reception(step, said)) for step in messages if step.tag != "queued"]
+    if received and received[-1][1] == "praise":
+        return Judgment("success", "the person approved", received[-1][0].number, praised=True)
+    edits = [step for step in span.steps if changes_files(step) and not step.path.lower().endswith(_NOT_CODE)]
+    since = edits[-1].number if edits else 0
+    for step in reversed(span.steps):
+        if step.number > since and _delivers(step, facts):
+            return Judgment("success", "its work was committed or published", step.number)
+        if step.number > since and _passes(step, facts):
+            return Judgment("success", "a check passed after its last change", step.number)
+    if span.plan_approved:
+        return Judgment("success", "its plan was approved", span.steps[-1].number)
+    if span.forked or (span.subtask and span.closing):
+        return Judgment("success", "it handed its result back", span.steps[-1].number)
+    taken_up = [step for step, how in received if how != "moves on" and step.tag != "answer"]
+    if span.closing and taken_up and (span.reply in taken_up or span.reply is None):
+        return Judgment("success", "the person built on it", taken_up[-1].number)
+    return Judgment("unknown", "nothing confirms the result", span.steps[-1].number)
+
+
+def _commands(step: Step, facts: Facts) -> list[shell.Command]:
+    worked = step.action == "shell" and step.status == "ok" and step.number not in facts.failures
+    return list(shell.parse(step.text)) if worked else []
+
+
+def _delivers(step: Step, facts: Facts) -> bool:
+    return any(one.purpose in _DELIVERING or one.head in _PUBLISHING for one in _commands(step, facts))
+
+
+def _passes(step: Step, facts: Facts) -> bool:
+    return any(one.purpose in shell.CHECKS for one in _commands(step, facts))

@@ -1,0 +1,210 @@
+"""What recurs among the runs of one skill. Everything here is counted by session, and cites its steps."""
+
+from __future__ import annotations
+
+import collections
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import msgspec
+
+from agent_retro.base.text import one_line
+from agent_retro.findings.model import Evidence
+from agent_retro.findings.words.speech import own_sentences
+from agent_retro.instructions.wording import key_words, opposed
+from agent_retro.signals.failures import Failure
+from agent_retro.study.requests import telling_wordings
+from agent_retro.study.runs import Message, Run
+
+PatternKind = Literal["error", "correction", "follow-up", "wording"]
+
+LEAST_SESSIONS = 2
+FOLLOW_UP_SHARE = 0.3
+"""Of the runs that a person answered."""
+ALIKE = 0.62
+"""Two sentences say the same from this likeness of meaning on, if they also share a key word."""
+SURELY_ALIKE = 0.8
+MAX_EXAMPLES = 3
+MAX_QUOTE = 160
+MAX_MESSAGES = 400
+
+
+class Pattern(msgspec.Struct, kw_only=True):
+    id: str
+    kind: PatternKind
+    title: str
+    runs: int
+    sessions: list[str]
+    examples: list[Evidence]
+    fix: str = ""
+    """Of an error: what made it work, in words."""
+    fix_example: Evidence | None = None
+    lesson: str = ""
+    """A line for the skill; empty where code cannot word one."""
+    terms: list[str] = []
+    """A skill that mentions all of these says it already."""
+
+
+def find_patterns(runs: Sequence[Run]) -> list[Pattern]:
+    """The most widespread first, within each kind."""
+    kinds = (_errors(runs), _corrections(runs), _follow_ups(runs), _wordings(runs))
+    return [pattern for kind in kinds for pattern in sorted(kind, key=lambda one: (-len(one.sessions), -one.runs))]
+
+
+def alike(sentences: Sequence[str], others: Sequence[str]) -> list[list[bool]]:
+    """For each sentence, which of the others say much the same."""
+    from agent_retro.signals.meaning import embed
+
+    likeness = embed(sentences) @ embed(others).T
+    return [
+        [
+            bool(value >= ALIKE and (value >= SURELY_ALIKE or key_words(one) & key_words(other)))
+            and not opposed(one, other)
+            for other, value in zip(others, row.tolist(), strict=True)
+        ]
+        for one, row in zip(sentences, likeness, strict=True)
+    ]
+
+
+def telling_sentences(text: str) -> list[str]:
+    """A person's own sentences that have a subject: "no" and "still wrong" are alike everywhere."""
+    return [sentence for sentence in own_sentences(text)[:4] if len(key_words(sentence)) >= 2]
+
+
+def _pattern(kind: PatternKind, key: str, title: str, seen: Sequence[tuple[Run, Evidence]]) -> Pattern:
+    by_session = {run.session: evidence for run, evidence in seen}
+    return Pattern(
+        id="s-" + hashlib.sha256(ascii((seen[0][0].skill, kind, key)).encode()).hexdigest()[:6],
+        kind=kind,
+        title=title,
+        runs=len({(run.session, run.step) for run, _ in seen}),
+        sessions=list(by_session),
+        examples=list(by_session.values())[::-1][:MAX_EXAMPLES],
+    )
+
+
+def _recurs(runs: Sequence[Run]) -> bool:
+    return len({run.session for run in runs}) >= LEAST_SESSIONS
+
+
+def _said(run: Run, message: Message, words: str = "") -> tuple[Run, Evidence]:
+    return run, Evidence(run.session, message.step, one_line(words or message.text, MAX_QUOTE), message.time, "person")
+
+
+def _errors(runs: Sequence[Run]) -> Iterator[Pattern]:
+    failed: dict[str, list[tuple[Run, Failure]]] = collections.defaultdict(list)
+    refused: dict[str, list[tuple[Run, Evidence]]] = collections.defaultdict(list)
+    for run in runs:
+        for failure in run.failures:
+            if not failure.routine and failure.line:
+                failed[failure.signature if failure.subject else f"{failure.command} {failure.signature}"].append(
+                    (run, failure)
+                )
+        for refusal in run.refusals:
+            if refusal.by != "person" and refusal.call:
+                refused[refusal.signature or refusal.command].append(
+                    (run, Evidence(run.session, refusal.step, refusal.message or refusal.call, refusal.time))
+                )
+    for key, group in failed.items():
+        if _recurs([run for run, _ in group]):
+            yield _error(key, group)
+    for key, seen in refused.items():
+        if _recurs([run for run, _ in seen]):
+            yield _pattern("error", key, f"Calls are refused by a hook or a rule: {one_line(key, 80)}", seen)
+
+
+def _error(key: str, group: list[tuple[Run, Failure]]) -> Pattern:
+    commands = collections.Counter(failure.command for _, failure in group)
+    (command, times), first = commands.most_common(1)[0], group[0][1]
+    what = f"`{command}`" if times * 2 > len(group) else "A call"
+    seen = [(run, Evidence(run.session, one.step, one_line(one.line, MAX_QUOTE), one.time)) for run, one in group]
+    pattern = _pattern("error", key, f"{what} fails with {one_line(first.signature, 80)}", seen)
+    fixes = [(run, failure, fix) for run, failure in group if (fix := _fix(failure))]
+    if fixes:
+        best = collections.Counter(fix for *_, fix in fixes).most_common(1)[0][0]
+        run, failure, _ = next(one for one in reversed(fixes) if one[2] == best)
+        assert failure.recovery
+        pattern.fix, pattern.fix_example = (
+            best,
+            Evidence(run.session, failure.recovery.step, failure.recovery.call, by="agent"),
+        )
+        if failure.recovery.kind in ("changed", "prepared", "path", "unsandboxed") and "`" in best:
+            pattern.lesson = f"{what} has failed here with `{one_line(first.signature, 60)}`. What worked: {best}."
+            pattern.terms = [failure.recovery.command, *["sandbox"] * (failure.recovery.kind == "unsandboxed")]
+    if first.cause == "lint" and first.subject:
+        pattern.lesson = f"Write code that passes the lint rule `{one_line(first.subject, 40)}`: it keeps failing here."
+        pattern.terms = [first.subject]
+    return pattern
+
+
+def _fix(failure: Failure) -> str:
+    recovery = failure.recovery
+    if recovery is None:
+        return ""
+    if recovery.kind == "changed":
+        other = recovery.command and recovery.command != failure.form
+        return f"running `{recovery.command}` instead" if other else "other arguments"
+    return {
+        "unsandboxed": f"running `{recovery.command}` outside the sandbox, which needs approval",
+        "prepared": f"running `{recovery.command}` first",
+        "path": f"the path `{recovery.command}`",
+        "created": "creating the file",
+        "edited": "edits to the code",
+        "retried": "trying again unchanged",
+    }[recovery.kind]
+
+
+def _corrections(runs: Sequence[Run]) -> Iterator[Pattern]:
+    for key, words, seen in _repeated([(run, message) for run in runs for message in run.corrections]):
+        pattern = _pattern("correction", key, f"People correct it: “{words}”", seen)
+        pattern.lesson = f"People have had to correct this more than once: “{words}”"
+        yield pattern
+
+
+def _follow_ups(runs: Sequence[Run]) -> Iterator[Pattern]:
+    answered = [(run, run.reaction) for run in runs if run.reaction and run.reaction not in run.corrections]
+    least = FOLLOW_UP_SHARE * len(answered)
+    while counts := collections.Counter(head for run, _ in answered for head in run.added_next):
+        head, times = counts.most_common(1)[0]
+        group = [(run, message) for run, message in answered if head in run.added_next]
+        if times < least or not _recurs([run for run, _ in group]):
+            break
+        heads = [one for one in group[-1][0].added_next if sum(one in run.added_next for run, _ in group) * 2 > times]
+        steps = ", then ".join(f"`{one}`" for one in heads)
+        pattern = _pattern("follow-up", min(heads), f"People then ask for {steps}", [_said(*one) for one in group])
+        pattern.lesson, pattern.terms = f"People often ask next for {steps}. Offer it when you finish.", heads
+        yield pattern
+        answered = [one for one in answered if head not in one[0].added_next]
+    for key, words, seen in _repeated(answered):
+        if len(seen) >= least:
+            pattern = _pattern("follow-up", key, f"People then ask: “{words}”", seen)
+            pattern.lesson = f"People often ask next: “{words}”. Offer it when you finish."
+            yield pattern
+
+
+def _repeated(messages: Sequence[tuple[Run, Message]]) -> Iterator[tuple[str, str, list[tuple[Run, Evidence]]]]:
+    """Groups of sentences around one that they all resemble: its earliest as a key, that one, and the members."""
+    said = [(run, message, one) for run, message in messages[-MAX_MESSAGES:] for one in telling_sentences(message.text)]
+    if not _recurs([run for run, _, _ in said]):
+        return
+    sentences = [sentence for *_, sentence in said]
+    rows, left = alike(sentences, sentences), set(range(len(said)))
+    while left:
+        near = {at: [other for other in sorted(left) if rows[at][other] or other == at] for at in sorted(left)}
+        centre = max(near, key=lambda at: (len({said[other][0].session for other in near[at]}), -len(sentences[at])))
+        members = [said[at] for at in near[centre]]
+        if not _recurs([run for run, _, _ in members]):
+            return
+        yield members[0][2], one_line(sentences[centre], MAX_QUOTE), [_said(*member) for member in members]
+        left = {at for at in left if all(said[at][1] is not message for _, message, _ in members)}
+
+
+def _wordings(runs: Sequence[Run]) -> Iterator[Pattern]:
+    for wording in telling_wordings(runs):
+        title = (
+            f"Requests that {wording.feature} go {'well' if wording.better else 'badly'}: {wording.successes} of "
+            f"{len(wording.runs)} succeeded, against {wording.other_successes} of {wording.others} others"
+        )
+        typical = sorted(wording.runs, key=lambda run: (run.outcome == "success") == wording.better)
+        yield _pattern("wording", wording.feature, title, [_said(run, run.intent) for run in typical if run.intent])
