@@ -62,6 +62,11 @@ class Finding(msgspec.Struct, kw_only=True):
     place: Place | None = None
     trigger: dict[str, Any] | None = None
     score: float = 0.0
+    occasions: int = 0
+    """Sittings in which it happened: sessions that follow each other closely are one."""
+    people: int = 1
+    stopped: bool = False
+    """At its earlier rate it would have happened several times since it last did."""
 
     @property
     def first(self) -> float:

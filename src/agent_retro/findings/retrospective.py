@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from agent_retro.findings.model import Finding
-from agent_retro.findings.status import assign_status
 from agent_retro.history.history import History
 from agent_retro.instructions.loading import load_instructions
 
@@ -17,15 +16,19 @@ def find_all(history: History) -> list[Finding]:
     instructions = load_instructions(history.project)
 
     def build() -> list[Finding]:
+        from agent_retro.findings.ranking import rank
+        from agent_retro.findings.status import assign_status
+
         findings = [finding for finder in _finders() for finding in finder(history)]
         assign_status(findings, instructions, history.sessions())
-        return sorted(findings, key=lambda finding: -len(finding.sessions))
+        return rank(findings, history.sessions())
 
     return history.cached("findings", instructions.fingerprint, list[Finding], build)
 
 
 def _finders() -> list[Finder]:
     """Imported here, so that a run which finds its answer in the cache loads none of them."""
+    from agent_retro.findings.tools.finder import find_tool_findings
     from agent_retro.findings.words.finder import find_in_words
 
-    return [find_in_words]
+    return [find_tool_findings, find_in_words]

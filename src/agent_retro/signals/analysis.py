@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from agent_retro.base.code import code_mark
 from agent_retro.history.signal import Analysis, Detector, Signal
-from agent_retro.signals import failures, hooks, loops, pushback, refusals, skills, subagents
+from agent_retro.signals import failures, hooks, loops, pushback, refusals, remarks, skills, subagents
 from agent_retro.transcripts.model import Session, Step
 
 DETECTORS: list[Detector] = [
@@ -14,6 +14,7 @@ DETECTORS: list[Detector] = [
     failures.detect,
     refusals.detect,
     hooks.detect,
+    remarks.detect,
     loops.detect_churn,
     subagents.detect,
     skills.detect,

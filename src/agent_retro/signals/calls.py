@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 
-from agent_retro.shell import Command
-from agent_retro.transcripts.model import Step
+from agent_retro.shell import Command, parse
+from agent_retro.transcripts.model import Session, Step, portable
 
 MAX_QUOTE = 110
+# Wrappers that change nothing about how a program is found or what it sees.
+_TRANSPARENT = frozenset({"env", "time", "nice", "nohup", "xargs", "bash", "sh", "zsh", "find"})
 
 
 def call_quote(step: Step, command: Command | None = None) -> str:
@@ -34,5 +37,22 @@ def call_form(command: Command) -> str:
     return " ".join((*variables, *wrappers, command.path if local else command.program, *command.subcommand))
 
 
-# Wrappers that change nothing about how a program is found or what it sees.
-_TRANSPARENT = frozenset({"env", "time", "nice", "nohup", "xargs", "bash", "sh", "zsh", "find"})
+def working_folder(session: Session, step: Step, command: Command | None = None) -> str:
+    """Where the call started or, given one of its commands, where that ran after any `cd` before it."""
+    folder = portable(step.cwd or session.cwd)
+    for earlier in parse(step.text) if command else ():
+        if earlier == command:
+            break
+        if earlier.purpose == "navigate" and earlier.arguments:
+            target = native_path(session, earlier.arguments[0])
+            folder = target if re.match(r"[/~$]|\w:/", target) else posixpath.normpath(posixpath.join(folder, target))
+    return folder
+
+
+def native_path(session: Session, path: str) -> str:
+    """As the session's own folder is spelt: Git Bash writes `D:/x` as `/d/x`, and any shell a home folder as `~`."""
+    path, own = portable(path), portable(session.root or session.cwd)
+    if own[1:3] == ":/" and re.match(r"/[a-z]/", path):
+        return f"{path[1].upper()}:{path[2:]}"
+    home = re.match(r"(?:\w:)?/(?:Users|home)/[^/]+", own) if path.startswith("~/") else None
+    return home[0] + path[1:] if home else path

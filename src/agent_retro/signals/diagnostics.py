@@ -31,6 +31,10 @@ _SUMMARY = (
     r"|Traceback \(|^\s*(?:at|File|throw|raise|hint:|usage:|\$) |failed to push some|\bfound \d+ error|build fail"
     r"|`.*` failed|a complete log|\b0 (?:errors?|failed)|--\w*error|^\s*\W*error\W*$|^\W*warn"
 )
+# A bug in the code at hand. Two of a kind have nothing to do with each other.
+_BUG = (
+    r"\b(?:Key|Type|Name|Index|Value|Attribute|Reference|JSONDecode|NoMethod)Error\b|NullPointer|panic: runtime error"
+)
 _VARYING = (
     (r"https?://\S+", "<url>"),
     (r"""(?<![\w'])(?:'[^']*'|"[^"]*"|`[^`]*[`'])""", "<name>"),
@@ -86,7 +90,9 @@ def unknown_diagnostic(output: str) -> Diagnostic | None:
     complaints = labelled or [line for line in telling if _compiled(_COMPLAINT).search(line)][::-1]
     # A short output of a failed call is the complaint, in whatever language.
     line = next(iter(complaints or (telling if len(lines) <= 2 else ())), "")
-    return Diagnostic("other", generalise(line), _around(line, 0)) if line else None
+    if not line:
+        return None
+    return Diagnostic("slip" if _compiled(_BUG).search(line) else "other", generalise(line), _around(line, 0))
 
 
 def generalise(line: str) -> str:

@@ -5,15 +5,13 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator, Sequence
 
-import msgspec
-
 from agent_retro.history.signal import Signal
-from agent_retro.signals.calls import call_form, call_quote
+from agent_retro.signals.calls import call_form, call_quote, working_folder
 from agent_retro.signals.causes import Cause
 from agent_retro.signals.diagnostics import Diagnostic
 from agent_retro.signals.hooks import rewriting_hooks
 from agent_retro.signals.loops import find_loops
-from agent_retro.signals.recovery import WINDOW, Judged, Recovery, find_recovery
+from agent_retro.signals.recovery import WINDOW, Judged, Recovery, find_recovery, placed_path
 from agent_retro.signals.verdict import Verdict, judge_call
 from agent_retro.transcripts.model import Session, Step, portable
 
@@ -60,6 +58,18 @@ class Failure(Signal):
     def line(self) -> str:
         return self.diagnostics[0].line if self.diagnostics else ""
 
+    @property
+    def strayed(self) -> bool:
+        """Whether the command was right and the folder that it ran in was wrong."""
+        if self.cause == "directory" or (self.recovery and self.recovery.kind == "moved"):
+            return True
+        if self.cause != "path" or self.action != "shell":
+            return False
+        inside = self.subject.removeprefix(self.folder + "/")
+        if self.recovery and self.recovery.kind == "path" and f"/{self.recovery.command}".endswith("/" + inside):
+            return True
+        return inside != self.subject and inside.partition("/")[0] == self.folder.partition("/")[0]
+
 
 class HiddenFailure(Signal):
     """Marks a failure that the client reported as a success, so that they can be counted without being read."""
@@ -94,7 +104,7 @@ def _failure(session: Session, step: Step, verdict: Verdict, later: Sequence[Jud
             break
         spent.append(other)
         end = other.time + other.seconds
-    folder = session.relative(step.cwd) if step.action == "shell" else ""
+    folder = session.relative(working_folder(session, step)) if step.action == "shell" else ""
     return Failure(
         step.number,
         step.time,
@@ -104,7 +114,7 @@ def _failure(session: Session, step: Step, verdict: Verdict, later: Sequence[Jud
         action=step.action,
         purpose=verdict.purpose,
         signature=verdict.signature,
-        diagnostics=[_placed(session, step, one) for one in verdict.diagnostics],
+        diagnostics=list(_placed(session, step, verdict)),
         hidden=verdict.hidden,
         routine=verdict.routine,
         folder="" if folder == "." else folder,
@@ -115,7 +125,7 @@ def _failure(session: Session, step: Step, verdict: Verdict, later: Sequence[Jud
     )
 
 
-def _placed(session: Session, step: Step, diagnostic: Diagnostic) -> Diagnostic:
-    if diagnostic.cause not in ("path", "size", "permission") or " " in diagnostic.subject and not step.path:
-        return diagnostic
-    return msgspec.structs.replace(diagnostic, subject=session.relative(diagnostic.subject, step.cwd))
+def _placed(session: Session, step: Step, verdict: Verdict) -> Iterator[Diagnostic]:
+    for index, one in enumerate(verdict.diagnostics):
+        is_path = one.cause in ("path", "size")
+        yield Diagnostic(one.cause, placed_path(session, step, verdict, index), one.line) if is_path else one

@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 
 from agent_retro.shell import CHECKS, Command, parse
-from agent_retro.signals.calls import call_form, call_quote
+from agent_retro.signals.calls import call_form, call_quote, native_path, working_folder
 from agent_retro.signals.verdict import Verdict
 from agent_retro.transcripts.model import Session, Step, portable
 
@@ -19,14 +19,15 @@ WINDOW = 14
 _SAME_ARGUMENTS = 0.5
 _PREPARING = frozenset({"", "install", "build", "format", "run", "edit"})
 
-Kind = Literal["changed", "unsandboxed", "prepared", "edited", "retried", "path", "created"]
+Kind = Literal["changed", "unsandboxed", "moved", "prepared", "edited", "retried", "path", "created"]
 
 
 class Recovery(msgspec.Struct, array_like=True, gc=False):
     """How the intent succeeded.
 
-    By another command (`changed`), outside the sandbox (`unsandboxed`), after another command (`prepared`), after
-    edits (`edited`), with nothing changed (`retried`), at another path (`path`), or by making the file (`created`).
+    By another command (`changed`), outside the sandbox (`unsandboxed`), in another folder (`moved`), after another
+    command (`prepared`), after edits (`edited`), with nothing changed (`retried`), at another path (`path`), or by
+    making the file (`created`).
     """
 
     step: int
@@ -34,7 +35,7 @@ class Recovery(msgspec.Struct, array_like=True, gc=False):
     call: str
     """Word for word from that step."""
     command: str = ""
-    """The form of the command that worked or prepared, or the path that was right."""
+    """The form of the command that worked or prepared, or the path or folder that was right."""
 
 
 Judged = tuple[Step, Verdict | None]
@@ -43,14 +44,24 @@ Judged = tuple[Step, Verdict | None]
 def find_recovery(session: Session, step: Step, verdict: Verdict, later: Sequence[Judged]) -> Recovery | None:
     """`later` holds the calls after the failed one."""
     first = verdict.diagnostics[0] if verdict.diagnostics else None
-    if first and first.cause == "path" and (found := _other_path(session, step, first.subject, later)):
+    if (
+        first
+        and first.cause == "path"
+        and (found := _other_path(session, step, placed_path(session, step, verdict), later))
+    ):
         return found
     if step.action == "shell":
-        return _other_command(step, verdict, later) if verdict.blamed else None
+        return _other_command(session, step, verdict, later) if verdict.blamed else None
     for other, failed in later:
         if other.tool == step.tool and other.status == "ok" and not failed and _same_target(step, other):
             return Recovery(other.number, "retried" if other.text == step.text else "changed", call_quote(other))
     return None
+
+
+def placed_path(session: Session, step: Step, verdict: Verdict, index: int = 0) -> str:
+    """The path that a diagnostic is about, from the top of the project."""
+    path = native_path(session, verdict.diagnostics[index].subject)
+    return session.relative(path, working_folder(session, step, verdict.blamed))
 
 
 def changes_something(step: Step) -> bool:
@@ -66,8 +77,7 @@ def _same_target(step: Step, other: Step) -> bool:
     return _overlap(set(re.findall(r"\w+", step.text)), set(re.findall(r"\w+", other.text))) >= _SAME_ARGUMENTS
 
 
-def _other_path(session: Session, step: Step, missing: str, later: Sequence[Judged]) -> Recovery | None:
-    wrong = session.relative(missing, step.cwd)
+def _other_path(session: Session, step: Step, wrong: str, later: Sequence[Judged]) -> Recovery | None:
     folder, name = posixpath.split(wrong)
     for other, failed in later:
         if failed or other.status != "ok" or not other.path:
@@ -83,7 +93,7 @@ def _other_path(session: Session, step: Step, missing: str, later: Sequence[Judg
     return None
 
 
-def _other_command(step: Step, verdict: Verdict, later: Sequence[Judged]) -> Recovery | None:
+def _other_command(session: Session, step: Step, verdict: Verdict, later: Sequence[Judged]) -> Recovery | None:
     blamed = verdict.blamed
     assert blamed
     edited, prepared = False, None
@@ -97,6 +107,10 @@ def _other_command(step: Step, verdict: Verdict, later: Sequence[Judged]) -> Rec
         if same and (not failed or (failed.routine and not verdict.routine)):
             if other.tag == "unsandboxed" and step.tag != "unsandboxed":
                 return Recovery(other.number, "unsandboxed", call_quote(other, same), call_form(same))
+            folder = session.relative(working_folder(session, other, same))
+            elsewhere = folder != session.relative(working_folder(session, step, blamed))
+            if elsewhere and not edited and _is_about_place(verdict, same):
+                return Recovery(other.number, "moved", call_quote(other), folder)
             if edited and (verdict.routine or call_form(same) == call_form(blamed)):
                 return Recovery(other.number, "edited", call_quote(other, same))
             if other.text.split() != step.text.split() and not (prepared and same[:8] == blamed[:8]):
@@ -105,6 +119,12 @@ def _other_command(step: Step, verdict: Verdict, later: Sequence[Judged]) -> Rec
         if not failed and (acting := next((one for one in commands if one.purpose in _PREPARING), None)):
             prepared = Recovery(other.number, "prepared", call_quote(other, acting), call_form(acting))
     return None
+
+
+def _is_about_place(verdict: Verdict, again: Command) -> bool:
+    cause = verdict.diagnostics[0].cause if verdict.diagnostics else ""
+    same_words = bool(verdict.blamed and verdict.blamed.words == again.words)
+    return again.purpose != "navigate" and (cause == "directory" or (same_words and cause in ("path", "task", "other")))
 
 
 def _same_intent(failed: Command, other: Command) -> bool:

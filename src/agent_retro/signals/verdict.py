@@ -142,7 +142,7 @@ def _signed_lines(commands: Sequence[Command], working: Sequence[Command], outpu
     acting = [one for one in working if one.purpose not in CHECKS]
     if acting or failed:
         names |= {"fatal", "error", "Error", "ERROR", "remote", "ssh"}
-    crashed = bool(working) and "Traceback (most recent call last)" in output
+    crashed = bool(working) and ("Traceback (most recent call last)" in output or '  File "<st' in output)
     in_git = any(one.purpose in ("vcs", "commit", "push") for one in working)
     lines = []
     for line in output.split("\n"):

@@ -1,0 +1,1 @@
+"""Findings from what tools, rules and hooks answered."""

@@ -1,0 +1,112 @@
+"""What is known in general about shells, git and sandboxes."""
+
+from __future__ import annotations
+
+# By subject: a title, a lesson, and how likely the owner is to act.
+SHELLS = {
+    "zsh": (
+        "The shell is zsh, and commands written for bash break in it",
+        "The shell is zsh: quote globs, URLs and words that start with `=` (`--include='*.py'`, `echo '==='`).",
+        0.8,
+    ),
+    "old shell": (
+        "The shell lacks features of a current bash",
+        "The shell is `sh` or an old bash: keep to POSIX syntax.",
+        0.8,
+    ),
+    "fish syntax": (
+        "The shell is fish, and commands written for bash break in it",
+        "The shell is fish: run bash syntax through `bash -c`.",
+        0.9,
+    ),
+    "quoting": (
+        "Long inline text breaks the shell's quoting",
+        "Put long text and scripts in a file, and pass the file; do not quote them inline.",
+        0.6,
+    ),
+    "PowerShell syntax": (
+        "The shell is PowerShell, and commands written for bash break in it",
+        "The shell is PowerShell: use its syntax and its parameters, and no here-documents.",
+        0.9,
+    ),
+    "PowerShell in bash": (
+        "The shell is bash, and the agent types PowerShell into it",
+        "The shell is bash, also on Windows: use no PowerShell cmdlets in it.",
+        0.9,
+    ),
+    "Windows path": (
+        "Bash swallows the backslashes of Windows paths",
+        "In bash, write Windows paths with forward slashes, or quote them.",
+        0.9,
+    ),
+    "Windows encoding": (
+        "Python uses the Windows code page, and fails on other characters",
+        "Run Python with `PYTHONUTF8=1`.",
+        0.9,
+    ),
+    "line endings": (
+        "Scripts with Windows line endings fail in the shell",
+        "Write shell scripts with LF line endings.",
+        0.9,
+    ),
+}
+
+GIT = {
+    "protected branch": (
+        "{command} is rejected by a protected branch",
+        "The main branch is protected: push a branch and open a pull request.",
+        0.9,
+    ),
+    "branch policy": (
+        "{command} is refused by the base branch policy",
+        "Before {command}, see that the required checks have passed and that every review thread is resolved.",
+        0.95,
+    ),
+    "merge method": ("{command} asks for a merge method that the repository forbids", "", 0.9),
+    "remote is ahead": (
+        "{command} is rejected because the remote has moved on",
+        "Fetch and rebase before {command}.",
+        0.4,
+    ),
+    "no upstream": (
+        "{command} fails on a branch that has no upstream",
+        "Push a new branch with `git push -u origin HEAD`.",
+        0.55,
+    ),
+    "ignored path": (
+        "{command} is given paths that git ignores",
+        "Do not stage generated or ignored paths; see `git status` for what there is to add.",
+        0.55,
+    ),
+    "stash conflict": (
+        "`git stash pop` ends in conflicts",
+        "To see how the code behaved before a change, use a temporary `git worktree`, not `git stash`.",
+        0.9,
+    ),
+    "uncommitted changes": (
+        "git stops at uncommitted changes when the agent switches or updates a branch",
+        "Check `git status`, and commit, before switching or updating a branch.",
+        0.35,
+    ),
+    "index lock": (
+        "{command} finds the index locked by another process",
+        "Run git commands one at a time: another process also uses this checkout.",
+        0.5,
+    ),
+    "branch in another worktree": (
+        "{command} trips over a branch that another worktree has checked out",
+        "Branches are checked out in other worktrees: work from `origin/<branch>`, and see `git worktree list`.",
+        0.6,
+    ),
+}
+
+SANDBOX = {
+    "the network": "Allow the hosts that {commands} need (Claude Code: `sandbox.network.allowedDomains`, or "
+    "`sandbox.excludedCommands` for SSH; Codex: `sandbox_workspace_write.network_access`).",
+    "local ports": "Allow local ports (Claude Code: `sandbox.network.allowLocalBinding`; "
+    "Codex: `sandbox_workspace_write.network_access`).",
+    "files outside the project": "Make the folders in the evidence writable (Claude Code: "
+    "`sandbox.filesystem.allowWrite`; Codex: `sandbox_workspace_write.writable_roots`).",
+    "commands": "Let {commands} run outside the sandbox (Claude Code: `sandbox.excludedCommands`; "
+    "Codex: a `prefix_rule` that allows them).",
+}

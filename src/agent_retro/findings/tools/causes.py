@@ -1,0 +1,130 @@
+"""Failures grouped by their cause, whatever text it comes with."""
+
+from __future__ import annotations
+
+import collections
+import re
+from collections.abc import Iterator, Sequence
+
+from agent_retro.findings.model import Finding
+from agent_retro.findings.tools.group import Group
+from agent_retro.findings.tools.hits import Failed, assemble, command_values, failure_hit, session_count
+from agent_retro.findings.tools.wording import word
+from agent_retro.signals.failures import Failure
+
+_MAX_SIGNATURES = 12
+_ONE_PROBLEM = frozenset({"directory", "network", "port"})
+_BY_COMMAND = frozenset({"timeout", "http"})
+_FOUND_ELSEWHERE = frozenset({"lint", "path", "size", "slip"})
+# Two sessions with the same of these are still chance.
+_COMMON = frozenset({"compile", "test", "conflict", "timeout", "git", "http", "port", "other"})
+
+Key = tuple[str, str]
+
+
+def find_causes(failures: Sequence[Failed]) -> Iterator[Finding]:
+    groups: dict[Key, list[Failed]] = collections.defaultdict(list)
+    offline = {session.agent for session, one in failures if one.cause == "network" and _left_sandbox(one)}
+    for session, failure in failures:
+        if key := _key(failure, offline=session.agent in offline):
+            groups[key].append((session, failure))
+    _join_rare_sandbox_denials(groups)
+    _join_by_fix(groups)
+    for (cause, subject), members in groups.items():
+        group = Group(cause, subject, members)
+        if _recurs(group) and (wording := word(group)):
+            yield assemble(
+                "failure",
+                f"{cause}\0{subject}",
+                wording.title,
+                [failure_hit(*member) for member in members],
+                wording.confidence,
+                subject={
+                    "cause": cause,
+                    "command": group.command,
+                    "signature": group.signatures[0],
+                    "fix": group.fix.command if group.fix else "",
+                    "advice": wording.advice,
+                },
+                terms=wording.terms or [group.command],
+                lesson=wording.lesson,
+                remedy=wording.remedy,
+                scope="personal" if wording.remedy in ("machine", "setting") else "project",
+                trigger=_trigger(group),
+            )
+
+
+def _key(failure: Failure, *, offline: bool) -> Key | None:
+    cause, subject = failure.cause, failure.subject
+    program = failure.command.partition(" ")[0]
+    if cause == "sandbox":
+        return cause, subject
+    if (cause == "network" and offline) or (cause in ("network", "login") and _left_sandbox(failure)):
+        return "sandbox", "the network"
+    if _left_sandbox(failure) and cause not in ("lint", "compile"):
+        return "sandbox", "commands"
+    if failure.strayed:
+        return "directory", ""
+    if cause in _FOUND_ELSEWHERE or (not subject and cause in ("compile", "test", "other")):
+        return None
+    if cause in _ONE_PROBLEM:
+        return cause, subject if cause == "network" else ""
+    if cause == "shell":
+        # `ls *.tmp` that finds nothing has had its answer.
+        probe = subject == "zsh glob" and not re.search(r"found: (?:-|\S*(?:\?|\[))", failure.line)
+        return None if probe else (cause, "zsh" if subject.startswith("zsh") else subject)
+    if cause in _BY_COMMAND:
+        return cause, f"{failure.command} {subject}".strip()
+    if cause == "option":
+        speaker = failure.line.partition(": ")[0]
+        return cause, "grep" if "grep" in speaker or program == "rg" else failure.command
+    if cause == "module":
+        return cause, subject if subject.startswith((".", "/")) else subject.partition(".")[0]
+    if cause == "login":
+        return cause, "ssh" if re.search("publickey|Host key", failure.line) else program
+    if cause == "other":
+        return cause, f"{program}\0{subject}"
+    return None if cause == "compile" and not failure.foreign else (cause, subject)
+
+
+def _left_sandbox(failure: Failure) -> bool:
+    return bool(failure.recovery and failure.recovery.kind == "unsandboxed")
+
+
+def _join_rare_sandbox_denials(groups: dict[Key, list[Failed]]) -> None:
+    """The same settings mend them all, and apart none of them would be seen."""
+    rare = [key for key, members in groups.items() if key[0] == "sandbox" and session_count(members) < 3]
+    for key in rare:
+        members = groups.pop(key)
+        groups["sandbox", "files outside the project"] += members
+
+
+def _join_by_fix(groups: dict[Key, list[Failed]]) -> None:
+    """Failures that go away when the same wrapper is left out have one cause, whatever they print."""
+    largest: dict[str, Key] = {}
+    for key in sorted(groups, key=lambda key: (-session_count(groups[key]), key)):
+        fix = Group(*key, groups[key]).fix
+        if fix and fix.dropped and key[0] in ("task", "option", "command", "other"):
+            if largest.setdefault(fix.dropped, key) != key:
+                groups[largest[fix.dropped]] += groups.pop(key)
+
+
+def _recurs(group: Group) -> bool:
+    if group.cause == "test":
+        # A test that edits mend was doing its job.
+        mended = {session.id for session, one in group.members if one.recovery and one.recovery.kind == "edited"}
+        return group.sessions - len(mended) >= 3
+    if group.cause == "compile":
+        return group.sessions >= 3
+    return group.sessions >= (3 if group.cause in _COMMON and not group.fix else 2)
+
+
+def _trigger(group: Group) -> dict[str, object]:
+    signatures = [one for one in group.signatures if one != "other"][:_MAX_SIGNATURES]
+    trigger: dict[str, object] = {"error": signatures} if signatures else {"outcome": "failed"}
+    heads = group.commands(limit=_MAX_SIGNATURES)
+    if group.members[0][1].action != "shell":
+        trigger["tool"] = heads
+    elif group.cause not in ("shell", "directory", "command") and (commands := command_values(heads)):
+        trigger["command"] = commands
+    return trigger

@@ -1,0 +1,27 @@
+"""Every finding that rests on tools."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from agent_retro.findings.model import Finding
+from agent_retro.findings.tools.causes import find_causes
+from agent_retro.findings.tools.hooks import find_hooks
+from agent_retro.findings.tools.lint import find_lint_rules
+from agent_retro.findings.tools.loops import find_loops
+from agent_retro.findings.tools.paths import find_paths
+from agent_retro.findings.tools.refusals import find_refusals
+from agent_retro.findings.tools.remarks import find_remarks
+from agent_retro.history.history import History
+from agent_retro.signals.failures import Failure
+
+
+def find_tool_findings(history: History) -> Iterator[Finding]:
+    failures = history.signals(Failure)
+    yield from find_causes(failures)
+    yield from find_lint_rules(failures)
+    yield from find_paths(failures, history.project.checkout)
+    yield from find_refusals(history)
+    yield from find_hooks(history)
+    yield from find_loops(history)
+    yield from find_remarks(history)

@@ -1,0 +1,105 @@
+"""From the times that one thing happened to the finding that says so."""
+
+from __future__ import annotations
+
+import collections
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from agent_retro.findings.model import Evidence, Finding, Kind, Occurrence, finding_id
+from agent_retro.signals.failures import Failure
+from agent_retro.transcripts.model import Session
+
+MAX_EVIDENCE = 5
+MAX_NAME = 48
+_BEFORE_THE_FIX = 3
+
+Failed = tuple[Session, Failure]
+
+
+class Hit(NamedTuple):
+    occurrence: Occurrence
+    evidence: Evidence
+    variant: str = ""
+    """Evidence shows the commonest variants, each once before any twice."""
+    merit: float = 0.0
+    fix: Evidence | None = None
+
+
+def failure_hit(session: Session, failure: Failure, line: str = "", variant: str = "") -> Hit:
+    """Its quote shows the command and the diagnostic: `line`, or else the first."""
+    recovery = failure.recovery
+    shows_fix = recovery and recovery.step != failure.step and recovery.kind not in ("edited", "retried", "created")
+    quote = " … ".join(filter(None, (failure.call.removesuffix("…"), line or failure.line)))
+    return Hit(
+        Occurrence(session.id, failure.step, failure.time, failure.calls, failure.seconds, failure.tokens),
+        Evidence(session.id, failure.step, quote, failure.time),
+        variant or failure.signature,
+        merit=bool(shows_fix) + (len(quote) < 160) + (not failure.call.endswith("…")),
+        fix=Evidence(session.id, recovery.step, recovery.call, failure.time, "agent")
+        if recovery and shows_fix and recovery.call
+        else None,
+    )
+
+
+def assemble(kind: Kind, key: str, title: str, hits: Sequence[Hit], confidence: float, **fields: Any) -> Finding:
+    """`key` names the cause. `confidence`, from 0 to 1, is how likely the owner is to act on such a finding."""
+    hits = sorted(hits, key=lambda hit: (hit.occurrence.time, hit.occurrence.session, hit.occurrence.step))
+    best = _best(hits)
+    evidence = [hit.evidence for hit in best]
+    if fix := next((hit.fix for hit in best if hit.fix), None):
+        evidence.insert(_BEFORE_THE_FIX, fix)
+    fields["subject"] = {name: value for name, value in fields.get("subject", {}).items() if value}
+    fields["terms"] = list(dict.fromkeys(filter(None, fields.get("terms", ()))))
+    return Finding(
+        id=finding_id(kind, key),
+        kind=kind,
+        title=title,
+        sessions=list(dict.fromkeys(hit.occurrence.session for hit in hits)),
+        evidence=evidence,
+        occurrences=list({(hit.occurrence.session, hit.occurrence.step): hit.occurrence for hit in hits}.values()),
+        score=confidence,
+        **fields,
+    )
+
+
+def by_sessions(values: Iterable[tuple[str, str]]) -> list[tuple[str, int]]:
+    """Of (session, value) pairs, each value that is not empty with its number of sessions, the commonest first."""
+    counts = collections.Counter(value for _, value in set(values) if value)
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+
+
+def commonest(values: Iterable[tuple[str, str]], limit: int = 3, least: int = 1) -> list[str]:
+    return [value for value, sessions in by_sessions(values)[:limit] if sessions >= least]
+
+
+def session_count(group: Iterable[tuple[Session, object]]) -> int:
+    return len({session.id for session, _ in group})
+
+
+def code(text: str) -> str:
+    """As a code span, cut to a length that leaves room for the rest of a title."""
+    text = " ".join(text.replace("`", "'").split())
+    return f"`{text if len(text) <= MAX_NAME else text[: MAX_NAME - 1] + '…'}`"
+
+
+def listing(names: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def command_values(heads: Iterable[str]) -> list[str]:
+    """Heads of commands as a trigger takes them."""
+    return [shlex.join(head.split()) for head in heads if head[:1].isalnum()]
+
+
+def _best(hits: Sequence[Hit]) -> list[Hit]:
+    spread = dict(by_sessions((hit.evidence.session, hit.variant) for hit in hits))
+    waiting = sorted(reversed(hits), key=lambda hit: (-spread.get(hit.variant, 0), -hit.merit))
+    chosen: list[Hit] = []
+    while waiting and len(chosen) < MAX_EVIDENCE:
+        shown = {hit.variant for hit in chosen}
+        fresh = (hit for hit in waiting if hit.variant not in shown and spread.get(hit.variant, 0) > 1)
+        chosen.append(next(fresh, waiting[0]))
+        waiting = [hit for hit in waiting if hit.evidence.session != chosen[-1].evidence.session]
+    return chosen

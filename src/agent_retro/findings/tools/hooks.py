@@ -1,0 +1,49 @@
+"""The user's own hooks that keep failing, or keep sending the agent back."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterator
+
+from agent_retro.base.text import one_line
+from agent_retro.findings.model import Evidence, Finding, Occurrence
+from agent_retro.findings.tools.hits import Hit, assemble, code, commonest, session_count
+from agent_retro.history.history import History
+from agent_retro.signals.hooks import HookEvent
+from agent_retro.transcripts.model import Session
+
+
+def find_hooks(history: History) -> Iterator[Finding]:
+    groups: dict[tuple[str, str], list[tuple[Session, HookEvent]]] = collections.defaultdict(list)
+    for session, event in history.signals(HookEvent):
+        # A broken hook is one thing to mend, whatever it prints. One that blocks may have several demands.
+        broken = event.script if event.outcome == "failed" else ""
+        groups[event.outcome, broken or event.signature].append((session, event))
+    for (outcome, subject), members in groups.items():
+        if session_count(members) < 2:
+            continue
+        script = "".join(commonest(((session.id, one.script) for session, one in members), 1))
+        event = "".join(commonest(((session.id, one.event) for session, one in members), 1))
+        hook = " ".join(filter(None, ("The" if script else "A", event, "hook", script and code(script))))
+        verb = "failing" if outcome == "failed" else "sending the agent back" if event else "stopping prompts"
+        said = commonest((session.id, one.line) for session, one in members)[0]
+        yield assemble(
+            "hook",
+            f"{outcome}\0{subject}",
+            f"{hook} keeps {verb}: {one_line(said, 60)}",
+            [
+                Hit(
+                    Occurrence(session.id, one.step, one.time, one.calls),
+                    Evidence(session.id, one.step, one.line, one.time),
+                )
+                for session, one in members
+            ],
+            0.95 if event else 0.4,
+            subject={
+                "hook": script,
+                "event": event,
+                "advice": f"Mend or remove {hook[0].lower()}{hook[1:]}." if outcome == "failed" else "",
+            },
+            terms=[script.partition(".")[0]],
+            remedy="hook" if outcome == "failed" or not event else "instructions",
+        )

@@ -1,0 +1,149 @@
+"""Commands that people, permission rules and hooks keep refusing."""
+
+from __future__ import annotations
+
+import collections
+import re
+from collections.abc import Iterator, Sequence
+
+from agent_retro.base.text import one_line
+from agent_retro.findings.model import Evidence, Finding, Occurrence
+from agent_retro.findings.tools.hits import Hit, assemble, code, command_values, commonest, listing, session_count
+from agent_retro.history.history import History
+from agent_retro.shell import CHECKS
+from agent_retro.signals.refusals import Interrupt, Refusal
+from agent_retro.transcripts.model import Session
+
+Refused = tuple[Session, Refusal]
+
+# People refuse these calls to get a word in, and not for what they are.
+_INCIDENTAL = frozenset({"navigate", "print", "read", "list", "search", "wait"})
+_TERSE_WORDS = 3
+_ON_TOPIC_SHARE = 0.3
+
+
+def find_refusals(history: History) -> Iterator[Finding]:
+    groups: dict[tuple[str, str], list[Refused]] = collections.defaultdict(list)
+    stopped = [(session, _as_refusal(one)) for session, one in history.signals(Interrupt) if one.purpose in CHECKS]
+    for session, refusal in [*history.signals(Refusal), *stopped]:
+        if subject := _subject(refusal):
+            groups[refusal.by, subject].append((session, refusal))
+    for (by, subject), members in groups.items():
+        if session_count(members) < 2:
+            continue
+        if by != "person":
+            yield _by_program(by, subject, members)
+        elif finding := _by_person(subject, members):
+            yield finding
+
+
+def _as_refusal(interrupt: Interrupt) -> Refusal:
+    """To stop a running check is to refuse it late."""
+    return Refusal(
+        interrupt.call_step,
+        interrupt.time,
+        command=interrupt.command,
+        form=interrupt.command,
+        call=interrupt.call,
+        action="shell",
+        purpose=interrupt.purpose,
+        reason=interrupt.reason,
+        reason_step=interrupt.reason_step,
+    )
+
+
+def _subject(refusal: Refusal) -> str:
+    if refusal.by == "hook":
+        return refusal.signature
+    if refusal.by == "person" and (
+        refusal.action in ("edit", "write", "plan", "ask") or refusal.purpose in _INCIDENTAL
+    ):
+        return ""  # What the person says about an edit or a plan is pushback.
+    if refusal.by == "person" and refusal.purpose in CHECKS:
+        return refusal.purpose
+    return refusal.form or refusal.path or refusal.command
+
+
+def _names(members: Sequence[Refused], limit: int = 2) -> list[str]:
+    return commonest(((session.id, one.form or one.command) for session, one in members), limit)
+
+
+def _matching(members: Sequence[Refused]) -> dict[str, object]:
+    if members[0][1].action != "shell":
+        return {"tool": commonest((session.id, one.command) for session, one in members)}
+    return {"command": command_values(_names(members, 8))}
+
+
+def _by_person(subject: str, members: Sequence[Refused]) -> Finding | None:
+    on_topic = [member for member in members if _is_about_the_command(member[1])]
+    if session_count(on_topic) < max(2, session_count(members) * _ON_TOPIC_SHARE):
+        return None
+    names = _names(members)
+    commands = listing([code(name) for name in names])
+    hits = []
+    for session, one in members:
+        call = Evidence(session.id, one.step, one.call or one.command, one.time, "agent")
+        said = Evidence(session.id, one.reason_step, one.reason, one.time, "person") if one.reason else None
+        merit = 2 * _names_the_command(one) + ((session, one) in on_topic) * bool(said)
+        hits.append(Hit(Occurrence(session.id, one.step, one.time, 1), said or call, "", merit, said and call))
+    return assemble(
+        "refusal",
+        f"person\0{subject}",
+        f"People keep declining to let the agent run {commands}",
+        hits,
+        0.9 if session_count(on_topic) > 2 else 0.6,
+        subject={"command": names[0], "by": "person"},
+        terms=names,
+        lesson=f"Do not run {listing([code(name) for name in names], 'or')} unless asked.",
+        scope="personal",
+        trigger=_matching(members),
+    )
+
+
+def _is_about_the_command(refusal: Refusal) -> bool:
+    """Often the refused call was only the next one when the person thought of something else."""
+    return _names_the_command(refusal) or len(refusal.reason) <= 10 * _TERSE_WORDS
+
+
+def _names_the_command(refusal: Refusal) -> bool:
+    words = set(re.findall(r"[a-z]{4,}", f"{refusal.command} {refusal.purpose}".lower()))
+    return any(word in refusal.reason.lower() for word in words)
+
+
+def _by_program(by: str, subject: str, members: Sequence[Refused]) -> Finding:
+    names, latest = _names(members), members[-1][1]
+    commands = listing([code(name) for name in names])
+    hits = [
+        Hit(
+            Occurrence(session.id, one.step, one.time, 1),
+            Evidence(session.id, one.step, f"{one.call.removesuffix('…')} … {one.message}".strip(" …"), one.time),
+            merit=-len(one.call) / 100,
+        )
+        for session, one in members
+    ]
+    lesson = advice = ""
+    if by == "hook":
+        title = f"A hook keeps blocking {commands}: {one_line(latest.message, 70)}"
+        advice = f"Tell the agent up front what the hook {code(latest.hook) + ' ' if latest.hook else ''}demands."
+    elif latest.purpose == "wait":
+        title = "The agent waits with `sleep` and then polls, which the client blocks"
+        lesson = "Do not `sleep` and poll: run the command in the background, or use its own way to wait (`--watch`)."
+    elif by == "nobody":
+        title = f"{commands} needs an approval in runs that nobody attends"
+        advice = f"Allow {commands} in the permission settings, or keep it out of unattended runs."
+    else:
+        what = f"{commands} on {code(latest.path)}" if latest.path else commands
+        title = f"A permission rule keeps denying {what}"
+        lesson = f"Permission rules deny {what}, and with it the rest of that call: do without it, or ask the user."
+    return assemble(
+        "refusal",
+        f"{by}\0{subject}",
+        title,
+        hits,
+        0.9,
+        subject={"command": names[0], "by": by, "hook": latest.hook, "advice": advice},
+        terms=[latest.hook] if by == "hook" and latest.hook else names,
+        lesson=lesson,
+        remedy="setting" if by == "nobody" else "instructions",
+        trigger={**_matching(members), "outcome": "refused"},
+    )

@@ -1,0 +1,64 @@
+"""What the agent says it ran into, where no call fails to show it. English only, and never proof of the cause."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from agent_retro.history.signal import Signal
+from agent_retro.transcripts.model import Session, Step
+
+Topic = Literal["undone", "shared", "old"]
+
+_CONTEXT = 110
+_TOOLS = r"(?:linter|lint|(?:auto-?)?formatter|hook|ruff|prettier|biome|eslint|goimports|rubocop)"
+_OTHER = r"(?:another|other|concurrent|parallel)[ -](?:\w+ )?(?:agent|session)"
+# A topic, words that spare most texts the pattern, and the pattern. It takes a report of an event, not talk of one.
+_PATTERNS: tuple[tuple[Topic, tuple[str, ...], str], ...] = (
+    (
+        "undone",
+        ("strip", "remov", "revert", "delet"),
+        rf"\b{_TOOLS}(?:'s)? (?:(?:\w+ly|has|just|again|also|must have|auto)[ -])*"
+        r"(?:stripped|removed|reverted|deleted|strips|(?:keeps|is|was) (?:stripping|removing|reverting))\b"
+        rf"|\b(?:stripped|removed|reverted) by the (?:[\w-]+ )?{_TOOLS}\b",
+    ),
+    (
+        "shared",
+        ("other agent", "other session", "concurrent", "parallel"),
+        rf"\b{_OTHER}(?:'s (?:in-flight|uncommitted|unstaged|staged|wip)\b"
+        r"| (?:has |just )?(?:pushed|moved|switched|swept|clobbered|overwrote|is (?:\w+ly )?editing)\b)",
+    ),
+    ("old", ("pre-existing", "preexisting"), r"\b(?:is|are|was|were|a|the|only) pre-?existing\b"),
+)
+_TROUBLE = re.compile(r"(?i)\b(?:fail|error|warning|flak)")
+_NAME = re.compile(r"`([^`\n]{6,60})`")
+
+
+class Remark(Signal):
+    """`undone`: a tool took back an edit. `shared`: another agent works in the checkout. `old`: a fault was there."""
+
+    topic: Topic = "undone"
+    quote: str = ""
+    names: list[str] = []
+    """The code spans of that sentence."""
+
+
+def detect(session: Session, steps: Sequence[Step]) -> Iterator[Remark]:
+    for step in steps:
+        if step.kind != "agent":
+            continue
+        lowered = step.text.lower()
+        for topic, hints, pattern in _PATTERNS:
+            if any(hint in lowered for hint in hints) and (match := re.search(pattern, step.text, re.IGNORECASE)):
+                quote = _sentence(step.text, match.start(), match.end())
+                if topic != "old" or _TROUBLE.search(quote):
+                    yield Remark(step.number, step.time, topic, quote, _NAME.findall(quote))
+
+
+def _sentence(text: str, start: int, end: int) -> str:
+    before = re.split(r"[.!?] |\n", text[max(0, start - _CONTEXT) : start])
+    after = re.split(r"(?<=[.!?]) |\n", text[end : end + _CONTEXT])
+    opening = "…" * (len(before) == 1 and start > _CONTEXT)
+    closing = "…" * (len(after) == 1 and end + _CONTEXT < len(text))
+    return " ".join(f"{opening}{before[-1]}{text[start:end]}{after[0]}{closing}".split())
