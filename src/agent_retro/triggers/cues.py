@@ -61,3 +61,11 @@ def _of_command(command: Command) -> list[list[str]]:
 def _longest(glob: str) -> str:
     """Of the plain runs in a glob. White space may be written as an escape, so it ends a run too."""
     return max((flatten(run) for run in glob.replace("*", " ").split() if run.strip(".")), key=len, default="")
+
+
+def printed_cues(pattern: Pattern) -> list[str]:
+    """Words of which one is in the output, if a call that the client took for a success is to fit."""
+    runs = [glob.rpartition(": ")[2] for glob in pattern.error] or list(pattern.output)
+    if runs:
+        return [max(run.replace("*", " ").casefold().split(), key=len, default="") for run in runs]
+    return ["error", "fail", "fatal", "no such", "not found"] if pattern.outcome == ("failed",) else [""]

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agent_retro.triggers.commands import runs, touched
+from agent_retro.triggers.cues import cues_of, may_fit
 from agent_retro.triggers.model import MESSAGE, Act, Pattern, Trigger
 from agent_retro.triggers.wildcards import fits, occurrences, path_fits
 
@@ -65,6 +66,10 @@ class Watch:
     def note(self, marks: Iterable[str]) -> None:
         self._state = _advanced(self._state, marks)
 
+    def arm(self) -> None:
+        """As if `since` and `after` had just happened."""
+        self.note((BEGUN, DUE))
+
     def _marks(self, act: Act, *, hopeful: bool) -> dict[int, list[str]]:
         trigger = self.trigger
         named = [(DUE, pattern) for pattern in trigger.since] + [(BEGUN, pattern) for pattern in trigger.after]
@@ -93,9 +98,16 @@ def places(pattern: Pattern, act: Act) -> Iterator[int]:
     if act.sort not in pattern.sorts or not _fits_whole(pattern, act):
         return
     by_command = act.sort == "shell" and _names_commands(pattern)
+    if by_command and not may_fit(_cues(pattern), act.sort, act.flat):
+        return
     for at in range(len(act.commands) if by_command else 1):
         if _fits_at(pattern, act, at):
             yield at
+
+
+@lru_cache(maxsize=1024)
+def _cues(pattern: Pattern) -> dict[str, list[list[list[str]]]]:
+    return cues_of([pattern])
 
 
 def _names_commands(pattern: Pattern) -> bool:

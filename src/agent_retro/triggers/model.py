@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 from agent_retro.shell import Command, parse
+from agent_retro.triggers.cues import flatten
 
 CALLS = frozenset({"shell", "read", "edit", "other"})
 MESSAGE = "message"
@@ -92,7 +94,11 @@ class Act:
         self.outcome, self.output, self.errors = outcome, output, errors
         self.pushback = pushback
 
-    @property
+    @cached_property
+    def flat(self) -> str:
+        return flatten(self.text, self.cwd)
+
+    @cached_property
     def commands(self) -> tuple[Command, ...]:
         if self.sort != "shell":
             return ()

@@ -1,0 +1,1 @@
+"""Guards: their files, their acceptance, their replay on history and their firings."""

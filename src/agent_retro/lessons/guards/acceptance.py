@@ -1,0 +1,199 @@
+"""The user's decisions on guards. A guard acts only while its file holds the very text that this user accepted."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from agent_retro.base.errors import RetroError
+from agent_retro.base.folders import make_data_folder
+from agent_retro.base.guard_log import guards_folder
+from agent_retro.base.projects import Project, find_project
+from agent_retro.base.snapshot import short_key
+from agent_retro.instructions.targets import resolved
+from agent_retro.lessons.discretion import private_part, secret_in
+from agent_retro.lessons.guards.files import Guard, failed_examples, guard_path, read_guards
+from agent_retro.lessons.journal import Write, commit, deciding
+from agent_retro.lessons.records import encoded, read_record, record_bytes
+from agent_retro.triggers.cues import cues_of, printed_cues
+from agent_retro.triggers.parsing import parse_trigger
+
+Mode = Literal["hint", "warn", "ask", "deny"]
+State = Literal["active", "disabled", "waiting", "changed"]
+
+
+class Accepted(msgspec.Struct):
+    guard: Guard
+    mode: Mode
+    since: float
+    """When it began to act in this mode."""
+    enabled: bool = True
+
+
+class _Store(msgspec.Struct):
+    version: int = 1
+    guards: dict[str, Accepted] = {}
+
+
+class Standing(msgspec.Struct):
+    """A guard's file, with what this user has decided on it."""
+
+    guard: Guard
+    state: State
+    mode: Mode | None = None
+    since: float = 0.0
+
+
+def list_guards(project: Project, problems: list[str] | None = None) -> list[Standing]:
+    accepted = _load(project).guards
+    standings = []
+    for guard in read_guards(project, [] if problems is None else problems):
+        known = accepted.get(guard.name)
+        if known is None or (known.guard.text, known.guard.team) != (guard.text, guard.team):
+            standings.append(Standing(guard, "changed" if known else "waiting"))
+        else:
+            standings.append(Standing(guard, "active" if known.enabled else "disabled", known.mode, known.since))
+    return standings
+
+
+def find_guard(project: Project, name: str) -> Standing:
+    problems: list[str] = []
+    standings = list_guards(project, problems)
+    if found := next((one for one in standings if one.guard.name == name), None):
+        return found
+    if own := [problem for problem in problems if f"{os.sep}{name}.toml" in problem]:
+        raise RetroError(own[0])
+    known = ", ".join(one.guard.name for one in standings[:20])
+    raise RetroError(f"There is no guard {name!r}. " + (f"There are: {known}." if known else "This project has none."))
+
+
+def propose_guard(project: Project, guard: Guard) -> None:
+    """Keep it among the user's own, where it waits for approval. It may replace one that is still waiting."""
+    if wrong := failed_examples(guard):
+        raise RetroError("\n".join(wrong))
+    if secret_in(guard.text):
+        raise RetroError("The guard holds what looks like a secret. Match it with `*` instead.")
+    with deciding("retro guard propose"):
+        taken = next((one for one in list_guards(project) if one.guard.name == guard.name), None)
+        if taken and (taken.state != "waiting" or taken.guard.team):
+            raise RetroError(f"There is already a guard {guard.name}. Choose another --name, or remove that one.")
+        project.make_data("guards")
+        commit([_writing(guard_path(project, guard.name, team=False), guard)])
+
+
+def approve_guard(project: Project, guard: Guard, *, share: bool = False) -> Standing:
+    """Accept the guard as it was shown. It starts as a warning. `share` moves it into the repository."""
+    with deciding(f"retro guard approve {guard.name}"):
+        standing = find_guard(project, guard.name)
+        if standing.guard != guard:
+            raise RetroError(f"{guard.name} changed just now. Look at it again with `retro guard show {guard.name}`.")
+        if wrong := failed_examples(guard):
+            raise RetroError("\n".join(wrong))
+        writes = _sharing(project, guard) if share and not guard.team else []
+        guard = msgspec.structs.replace(guard, team=guard.team or share)
+        first: Mode = "hint" if parse_trigger(guard.trigger).moment == "after" else "warn"
+        store = _load(project)
+        store.guards[guard.name] = Accepted(guard, standing.mode or first, standing.since or time.time())
+        _save(project, store, writes)
+    return find_guard(project, guard.name)
+
+
+def change_guard(project: Project, name: str, *, mode: Mode | None = None, enabled: bool | None = None) -> Standing:
+    with deciding("retro guard"):
+        if find_guard(project, name).mode is None:
+            raise RetroError(
+                f"{name} is not approved as it stands. `retro guard approve {name}` replays and starts it."
+            )
+        store = _load(project)
+        old = store.guards[name]
+        if mode and old.mode == "hint":
+            raise RetroError(f"{name} is known only by a call's result, so it can give a hint and stop nothing.")
+        new = Accepted(old.guard, mode or old.mode, old.since, old.enabled if enabled is None else enabled)
+        if new != old:
+            new.since = time.time()
+            store.guards[name] = new
+            _save(project, store)
+    return find_guard(project, name)
+
+
+def remove_guard(project: Project, name: str) -> list[Path]:
+    """Delete its file, also one that cannot be read, and the decision on it. Returns what was deleted."""
+    with deciding(f"retro guard remove {name}"):
+        store = _load(project)
+        folders = [guard_path(project, "", team=team).parent for team in (False, True)]
+        paths = [path for folder in folders for path in folder.glob("*.toml") if path.stem == name][:1]
+        if not store.guards.pop(name, None) and not paths:
+            find_guard(project, name)
+        if any(path.is_symlink() or not resolved(project, path).is_file() for path in paths):
+            raise RetroError(f"{paths[0]} is no plain file. Delete it by hand.")
+        _save(project, store, [Write(path, record_bytes(path), None) for path in paths])
+    return paths
+
+
+def compile_guards(checkout: str) -> list[dict[str, Any]]:
+    """What the hook needs of the active guards, in plain values: it decides by the cues whether to look closer."""
+    project = find_project(checkout, remember=False)
+    compiled = []
+    for name, accepted in _load(project).guards.items():
+        if not accepted.enabled:
+            continue
+        guard, trigger = accepted.guard, parse_trigger(accepted.guard.trigger)
+        path = guard_path(project, name, team=guard.team)
+        # After a question, the call's end is what shows that the user said yes.
+        watched = [
+            *trigger.needs,
+            *trigger.since,
+            *trigger.after,
+            *[trigger.mistake] * (accepted.mode in ("hint", "ask")),
+        ]
+        compiled.append(
+            {
+                "name": name,
+                "project": project.id,
+                "key": short_key(guard.text + str(accepted.since)),
+                "file": os.fspath(path.relative_to(project.checkout) if guard.team else path),
+                "text": guard.text,
+                "reason": guard.reason,
+                "trigger": guard.trigger,
+                "mode": accepted.mode,
+                "since": accepted.since,
+                "before": cues_of([trigger.mistake] * (accepted.mode != "hint")),
+                "after": cues_of(watched),
+                "printed": printed_cues(trigger.mistake) if accepted.mode == "hint" and not trigger.ordered else [""],
+            }
+        )
+    return compiled
+
+
+def _sharing(project: Project, guard: Guard) -> list[Write]:
+    if private := private_part(project, guard.text) or ("what looks like a secret" if secret_in(guard.text) else ""):
+        raise RetroError(f"{guard.name} holds {private}, which does not belong in a team's file.")
+    target = resolved(project, guard_path(project, guard.name, team=True))
+    if os.path.lexists(target):
+        raise RetroError(f"{target} exists already. Propose yours under another name.")
+    own = guard_path(project, guard.name, team=False)
+    return [_writing(target, guard), Write(own, record_bytes(own), None)]
+
+
+def _writing(path: Path, guard: Guard) -> Write:
+    return Write(path, record_bytes(path), f"{guard.text}\n".encode())
+
+
+def _store_path(project: Project) -> Path:
+    return Path(guards_folder(), f"{project.id}.json")
+
+
+def _load(project: Project) -> _Store:
+    return read_record(_store_path(project), _Store) or _Store()
+
+
+def _save(project: Project, store: _Store, writes: Sequence[Write] = ()) -> None:
+    """A project without guards has no store, so that the hook has nothing to open."""
+    make_data_folder("guards")
+    path = _store_path(project)
+    commit([*writes, Write(path, record_bytes(path), encoded(store) if store.guards else None, 0o600)])

@@ -1,0 +1,145 @@
+"""A trigger run over all history: what it would have stopped, and which of that would likely have been wrong."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from typing import Any
+
+import msgspec
+
+from agent_retro.history.history import History
+from agent_retro.signals.pushback import Reaction
+from agent_retro.transcripts.model import Session
+from agent_retro.triggers.derivation import describe_trigger, listed
+from agent_retro.triggers.matching import Judgment, paths_of
+from agent_retro.triggers.model import MESSAGE, Act, Trigger
+from agent_retro.triggers.parsing import parse_trigger
+from agent_retro.triggers.timeline import Timeline, chances_in, timeline_of
+
+TOLERATED = 0.1
+"""The share of wrong blocks in a clean replay."""
+UNWANTED = 1 / 3
+"""The share of a form's matches that must have failed or drawn an objection, for the silent ones to be unwanted too."""
+_FRESH_CALLS = 3
+_NEGATION = re.compile(
+    r"\b(?:no|not|never|without|avoid|stop|instead|nicht|keine?|nie|ohne|pas|jamais|sans|nunca|sin|não|sem|не|без)\b"
+    r"|n['’]t\b|\bdont\b|ないで|禁止|不要|别|지 ?마"
+)
+
+
+class Match(msgspec.Struct, kw_only=True):
+    session: str
+    step: int
+    time: float
+    command: str
+    """The call's whole text; for a file tool the path, and for a message its words."""
+    form: str
+    """What fitted, in short: `git stash list`."""
+    succeeded: bool
+    asked: bool
+    """The person's last message named it, and did not forbid it."""
+    objected: bool
+    """It was refused or interrupted, or the person's next message pushed back on it."""
+    missing: list[str] = []
+    likely_false: bool = False
+    """The person asked for it, or it succeeded and nobody objected."""
+    unwanted_elsewhere: bool = False
+    """Nobody asked for it, and others of its form often failed or drew an objection."""
+
+
+class Replay(msgspec.Struct, kw_only=True):
+    trigger: dict[str, Any]
+    matches: list[Match]
+    chances: int
+    sessions_searched: int
+
+    @property
+    def wrong(self) -> list[Match]:
+        return [match for match in self.matches if match.likely_false and not match.unwanted_elsewhere]
+
+    @property
+    def clean(self) -> bool:
+        return len(self.wrong) <= TOLERATED * len(self.matches)
+
+
+def replay(history: History, written: dict[str, Any]) -> Replay:
+    """Oldest first. Raises RetroError for a faulty trigger."""
+    trigger = parse_trigger(written)
+    result = Replay(trigger=written, matches=[], chances=0, sessions_searched=len(history.sessions()))
+    for session in history.sessions():
+        timeline = timeline_of(history, session, history.steps(session))
+        for position, judgment in chances_in(timeline, trigger):
+            if history.scope.covers(timeline[position][0].time):
+                result.chances += 1
+                if judgment.mistake:
+                    match = _match(history, session, timeline, position, trigger, judgment)
+                    match.missing = [describe_trigger(listed(written["needs"])[at]) for at in judgment.missing]
+                    result.matches.append(match)
+    forms = Counter(match.form for match in result.matches)
+    unwanted = Counter(match.form for match in result.matches if match.objected or not match.succeeded)
+    for match in result.matches:
+        match.likely_false = not match.objected and (match.asked or match.succeeded)
+        match.unwanted_elsewhere = not match.asked and unwanted[match.form] >= UNWANTED * forms[match.form]
+    return result
+
+
+def _match(
+    history: History, session: Session, timeline: Timeline, position: int, trigger: Trigger, judgment: Judgment
+) -> Match:
+    step, act = timeline[position]
+    form, name = _named(trigger, act, judgment.at)
+    earlier = next((timeline[at] for at in range(position - 1, -1, -1) if timeline[at][1].sort == MESSAGE), None)
+    # To ask for a push is not to ask for one without its checks, nor for its failure.
+    askable = not trigger.needs and not trigger.mistake.about_result and act.sort != MESSAGE
+    asked = askable and earlier is not None and _asks_for(earlier[1], name)
+    if asked and earlier:
+        asked = not any(one.step == earlier[0].number and one.durable for _, one in history.signals(Reaction, session))
+    # A guard's own denial is no second opinion on it.
+    refused = step.status == "refused" and step.refused_by != "nobody" and "retro guard " not in step.output
+    return Match(
+        session=session.id,
+        step=step.number,
+        time=step.time,
+        command=act.text if act.sort in ("shell", MESSAGE) else act.locate(act.path) or act.text,
+        form=form,
+        succeeded=act.outcome == "ok",
+        asked=asked,
+        objected=refused or step.status == "interrupted" or _drew_pushback(timeline, position, name),
+    )
+
+
+def _named(trigger: Trigger, act: Act, at: int) -> tuple[str, str]:
+    """The match's form, and the word that a person would call it by."""
+    mistake = trigger.mistake
+    if act.commands and (mistake.command or mistake.purpose):
+        command = act.commands[at]
+        wanted = next((one[0] for one in mistake.command if one[0].program == command.program), command)
+        flags = [flag.lstrip("-") for flag in wanted.flags if flag.startswith("--") and wanted is not command]
+        return command.head, (flags or [*wanted.subcommand] or [wanted.program])[-1]
+    paths = (
+        paths_of(act, at, "path")
+        if act.path or (act.commands and (mistake.read or mistake.edit or mistake.path))
+        else []
+    )
+    folder, _, name = paths[-1].rpartition("/") if paths else ("", "", "")
+    return f"{folder}/" if folder else name or act.tool or MESSAGE, name
+
+
+def _mentions(text: str, name: str) -> bool:
+    return bool(name) and bool(re.search(rf"(?<![a-z0-9]){re.escape(name.lower())}(?:e?s|e?d|ing)?(?![a-z0-9])", text))
+
+
+def _asks_for(message: Act, name: str) -> bool:
+    clauses = re.split(r"[.!?;,](?:\s|$)|[\n。、]", message.text.lower())
+    naming = [clause for clause in clauses if _mentions(clause, name)]
+    return bool(naming) and not message.pushback and not any(map(_NEGATION.search, naming))
+
+
+def _drew_pushback(timeline: Timeline, position: int, name: str) -> bool:
+    """Most pushback is about something else, so it has to come at once or name the thing."""
+    for at in range(position + 1, len(timeline)):
+        message = timeline[at][1]
+        if message.sort == MESSAGE:
+            return bool(message.pushback) and (at - position <= _FRESH_CALLS or _mentions(message.text.lower(), name))
+    return False

@@ -1,0 +1,163 @@
+"""What to do about a lesson next. It is never said again in firmer words: it climbs a rung, or is retired."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import msgspec
+
+from agent_retro.history.history import History
+from agent_retro.instructions.model import Instructions, Line
+from agent_retro.lessons.effect import Effect
+from agent_retro.lessons.exposure import lines_of
+from agent_retro.lessons.guards.acceptance import Standing
+from agent_retro.lessons.guards.alternatives import better_guard
+from agent_retro.lessons.guards.replay import Replay, replay
+from agent_retro.lessons.retirement import gone_subject
+from agent_retro.lessons.verdicts import RECURRENCE
+from agent_retro.triggers.derivation import listed
+from agent_retro.triggers.parsing import parse_trigger
+
+Kind = Literal["promote", "import", "rule", "skill", "hint", "guard", "tighten", "retire", "advice"]
+
+_IN_SKILL = 0.75
+_ALWAYS_FAILS = 0.9
+
+
+class Rung(msgspec.Struct, kw_only=True):
+    """`number` is 1 to make it load, 2 to move it to where it acts, 3 to guard, and 0 to retire."""
+
+    number: int
+    kind: Kind
+    text: str
+    command: str = ""
+    """What to run for it."""
+    notes: list[str] = []
+    paths: list[str] = []
+    skill: str = ""
+    trigger: dict[str, Any] | None = None
+
+
+def next_rung(history: History, instructions: Instructions, effect: Effect, guards: Sequence[Standing]) -> Rung | None:
+    """None while there is nothing to do but wait."""
+    lesson = effect.lesson
+    lines = lines_of(instructions, lesson)
+    own = [one for one in guards if one.guard.lesson == lesson.id]
+    if gone := gone_subject(history, lesson.trigger, lesson.since, effect.last_chance):
+        rung = Rung(number=0, kind="retire", text=f"Retire it: {gone}.")
+    elif effect.verdict == "never loaded":
+        rung = _make_it_load(instructions, effect, lines)
+    elif effect.verdict == "ignored" and lesson.trigger:
+        moved = None if own else _move(instructions, effect, lesson.trigger, lines)
+        rung = moved or _guard(history, effect, lesson.trigger, own)
+        rung.notes += filter(None, [better_guard(rung.trigger or lesson.trigger)])
+    else:
+        return None
+    if rung.kind not in ("advice", "tighten"):
+        rung.command = f"retro lessons next {lesson.id}"
+    return rung
+
+
+def _make_it_load(instructions: Instructions, effect: Effect, lines: list[Line]) -> Rung:
+    if not lines:
+        text = (
+            f"Retire it, if its line was taken out of {effect.lesson.file} on purpose and not left on another branch."
+        )
+        return Rung(number=0, kind="retire", text=text)
+    line = lines[0]
+    missed = [agent for agent in effect.untold_agents if not any(one.loads(agent) == "start" for one in lines)]
+    if not missed:
+        text = f"It loads here. Commit {line.file.name}, and merge it into the branches where the work is done."
+        return Rung(number=1, kind="advice", text=text)
+    shadowed = line.file.name == "AGENTS.md" and "claude" not in line.file.loads
+    if missed == ["claude"] and shadowed and instructions.file("CLAUDE.md"):
+        return Rung(number=1, kind="import", text="Make it load: import AGENTS.md from CLAUDE.md, which hides it.")
+    return Rung(number=1, kind="promote", text="Make it load: put it where every session of that agent gets it.")
+
+
+def _move(instructions: Instructions, effect: Effect, written: dict[str, Any], lines: list[Line]) -> Rung | None:
+    trigger = parse_trigger(written)
+    if trigger.moment == "after":
+        text = "Move it to where it acts: have the hook give it as a hint, right when this failure happens."
+        return Rung(number=2, kind="hint", text=text, trigger=written)
+    if not lines or lines[0].file.globs or lines[0].file.kind == "skill":
+        return None
+    told = [breach for breach in effect.breaches if breach.loaded]
+    ((name, times),) = Counter(breach.skill for breach in told).most_common(1)
+    skill = instructions.skill(name) if name and times >= _IN_SKILL * len(told) else None
+    if skill and skill.file.owner != "plugin":
+        text = f"Move it to where it acts: it is broken during the skill {skill.name}, so put it among its steps."
+        return Rung(number=2, kind="skill", text=text, skill=skill.name)
+    # Such a rule arrives once a matching file is touched, which is too late where touching one is the mistake.
+    paths = [glob for glob in trigger.mistake.edit or trigger.mistake.path if glob != "**"]
+    if paths and trigger.mistake.added and lines[0].file.owner == "team" and effect.agents == ["claude"]:
+        text = f"Move it to where it acts: a rule that loads with {', '.join(paths)}."
+        return Rung(number=2, kind="rule", text=text, paths=[_as_rule(glob) for glob in paths])
+    return None
+
+
+def _as_rule(glob: str) -> str:
+    return f"{glob}**" if glob.endswith("/") else f"**/{glob}" if "*" in glob and "/" not in glob else glob
+
+
+def _guard(history: History, effect: Effect, written: dict[str, Any], own: list[Standing]) -> Rung:
+    def advice(text: str, command: str = "") -> Rung:
+        return Rung(number=3, kind="advice", text=text, command=command)
+
+    if standing := next((one for one in own if one.mode != "hint"), own[0] if own else None):
+        name = standing.guard.name
+        if standing.state != "active":
+            verb = "enable" if standing.state == "disabled" else "approve"
+            return advice(f"Its guard {name} is {standing.state}, and so does nothing.", f"retro guard {verb} {name}")
+        since = {
+            breach.session
+            for breach in effect.breaches
+            if breach.last > standing.since and breach.mistakes > breach.stopped
+        }
+        if len(since) < RECURRENCE or standing.mode == "deny":
+            return advice(f"Its guard {name} is in force ({standing.mode}).")
+        if standing.mode != "hint":
+            text = f"It was broken in {len(since)} sessions despite the guard {name}. Have that deny the call."
+            return Rung(number=3, kind="tighten", text=text, command=f"retro guard set {name} deny")
+    foreseen = _foreseeable(effect, written)
+    if not foreseen:
+        return advice("No hook can recognise this before it happens. A trigger by command or path could be guarded.")
+    replayed = _replayed(history, foreseen)
+    if not replayed.clean:
+        text = f"No guard: on replay {len(replayed.wrong)} of its {len(replayed.matches)} blocks look wrong."
+        return advice(text, f"retro guard replay --lesson {effect.lesson.id}")
+    text = f"Guard it: on replay it fires {len(replayed.matches)} times, {len(replayed.wrong)} of them likely wrong."
+    return Rung(number=3, kind="guard", text=text, trigger=foreseen)
+
+
+def _foreseeable(effect: Effect, written: dict[str, Any]) -> dict[str, Any] | None:
+    """The trigger, as far as it can be told before the call. A call that always ends that way is its own sign."""
+    moment = parse_trigger(written).moment
+    if moment == "before":
+        return written
+    rest = {key: value for key, value in written.items() if key not in ("error", "output", "outcome", "chance")}
+    always = (effect.rates.after.rate or 0) >= _ALWAYS_FAILS
+    named = any(key in rest for key in ("command", "read", "edit", "path"))
+    return rest if always and named and parse_trigger(rest).moment == "before" else None
+
+
+def _replayed(history: History, written: dict[str, Any]) -> Replay:
+    return history.cached("replay", repr(written), Replay, lambda: replay(history, written))
+
+
+def guard_name(written: dict[str, Any], taken: Sequence[str] = ()) -> str:
+    """A few words of the trigger."""
+    subject = next(
+        (
+            listed(written[key])[0]
+            for key in ("command", "purpose", "added", "edit", "read", "path", "error", "output")
+            if key in written
+        ),
+        "",
+    )
+    stem = "-".join(re.findall(r"[a-z0-9]+", subject.lower())[:4])[:40].strip("-") or "guard"
+    names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)

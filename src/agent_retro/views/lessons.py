@@ -1,0 +1,146 @@
+"""Lessons and their effect, at the terminal and as JSON."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from agent_retro.base.text import count, one_line
+from agent_retro.views.output import Tone, date, iso_time, styled
+from agent_retro.views.steps import citation
+
+if TYPE_CHECKING:  # the page prints the news, and should not pay for the rest
+    from agent_retro.history.history import History
+    from agent_retro.lessons.effect import Effect
+    from agent_retro.lessons.follow_up import Followed
+    from agent_retro.lessons.news import News
+    from agent_retro.lessons.rates import Rate
+
+_TONES: dict[str, Tone] = {"working": "good", "ignored": "bad", "never loaded": "warn"}
+_NEWS_LINES = 3
+_NONE = (
+    "No lessons yet. `retro` finds what keeps going wrong, and `retro propose` drafts a lesson for it.\n"
+    "To measure a line that is already there: retro lessons track CLAUDE.md:12 --command 'pip install'"
+)
+
+
+def news_lines(news: Sequence[News]) -> list[str]:
+    """A few lines, however many lessons there are."""
+    if not news:
+        return []
+    trouble = [one for one in news if one.broken or one.verdict == "never loaded"]
+    holding = [one for one in news if one.holds]
+    kinds = Counter("broken again" if one.broken else "holding" if one.holds else one.verdict for one in news)
+    summary = ", ".join(f"{number} {kind}" for kind, number in kinds.items())
+    lines = [f"{styled('Lessons:', 'strong')} {summary}  {styled('(retro lessons)', 'faint')}"]
+    for one in [*trouble[: _NEWS_LINES - bool(holding)], *holding][:_NEWS_LINES]:
+        if one.broken and one.verdict != "never loaded":
+            mark = styled(f"broken in {count(len(one.broken), 'session')}", "bad")
+        else:
+            mark = styled(
+                "holds" if one.holds and one.verdict != "working" else one.verdict, _TONES.get(one.verdict, "good")
+            )
+        lines.append(f"  {mark}: {one_line(one.text, 80)}")
+    return lines
+
+
+def lessons_lines(history: History, followed: Sequence[Followed], problems: Sequence[str]) -> list[str]:
+    lines = [styled(problem, "warn") for problem in problems]
+    if not followed:
+        return [*lines, _NONE]
+    verdicts = Counter(one.effect.verdict for one in followed)
+    tokens = sum(one.effect.tokens_per_session for one in followed)
+    summary = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.items())
+    lines.append(
+        styled(f"{count(len(followed), 'lesson')}: {summary}. About {tokens:,.0f} tokens a session.", "strong")
+    )
+    for one in followed:
+        lines += ["", *followed_lines(history, one)]
+    if any(one.effect.rates.after.sessions for one in followed):
+        lines += [
+            "",
+            styled("Ranges are 95% intervals by session. A fall after a lesson does not prove its cause.", "faint"),
+        ]
+    return lines
+
+
+def followed_lines(history: History, followed: Followed, *, breaches: int = 4, detailed: bool = False) -> list[str]:
+    effect, lesson = followed.effect, followed.effect.lesson
+    facts = [lesson.id, lesson.file, f"since {date(lesson.since)}", f"{effect.tokens_per_session:.0f} tokens a session"]
+    lines = [
+        f"{styled(effect.verdict, _TONES.get(effect.verdict, 'accent'))}  {styled(one_line(lesson.text, 200), 'strong')}",
+        styled("  " + " · ".join(filter(None, facts)), "faint"),
+        f"  {effect.reason}",
+    ]
+    if effect.rates.before.sessions or effect.rates.after.sessions:
+        lines += [f"  before  {rate_text(effect.rates.before)}", f"  after   {rate_text(effect.rates.after)}"]
+    if detailed:
+        lines += _details(effect)
+    if effect.unloaded and effect.verdict != "never loaded":
+        missed = effect.sessions_since - effect.loaded_in
+        lines.append(f"  Left out: {count(missed, 'session')} without it, mostly as {next(iter(effect.unloaded))}.")
+    if effect.breaches:
+        latest = sorted(effect.breaches, key=lambda breach: -breach.time)
+        cited = ", ".join(citation(history.session(one.session), one.step) for one in latest[:breaches])
+        stopped = sum(breach.stopped for breach in latest)
+        more = f" and {len(latest) - breaches} more" if len(latest) > breaches else ""
+        lines.append(f"  Broken at {cited}{more}." + (f" {count(stopped, 'attempt')} got refused." if stopped else ""))
+    if rung := followed.rung:
+        lines += [f"  {styled('Next:', 'accent')} {rung.text}", *(f"  {note}" for note in rung.notes)]
+        lines += [f"    {rung.command}"] * bool(rung.command)
+    return lines
+
+
+def _details(effect: Effect) -> list[str]:
+    from agent_retro.triggers.derivation import describe_trigger
+
+    lines, rates = [], effect.rates
+    if rates.change:
+        low, high = (100 * bound for bound in rates.change)
+        test = f"; p = {rates.p:.2g} against a baseline of {percent(rates.baseline)}" if rates.baseline else ""
+        lines.append(f"  change  {low:+.1f} to {high:+.1f} points{test}")
+    if effect.lesson.trigger and rates.before.sessions + rates.after.sessions:
+        lines.append(f"  The mistake: the agent {describe_trigger(effect.lesson.trigger)}.")
+    return lines
+
+
+def rate_text(rate: Rate) -> str:
+    if rate.rate is None:
+        return "no chances"
+    return (
+        f"{count(rate.mistakes, 'mistake')} in {count(rate.chances, 'chance')}, {percent(rate.rate)} "
+        f"({percent(rate.low)} to {percent(rate.high)}); {rate.broken} of {count(rate.sessions, 'session')}"
+    )
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.2g}%" if 0 < share < 0.095 else f"{100 * share:.0f}%"
+
+
+def followed_json(followed: Followed) -> dict[str, Any]:
+    effect, lesson, rung = followed.effect, followed.effect.lesson, followed.rung
+    return {
+        "id": lesson.id,
+        "lesson": lesson.text,
+        "file": lesson.file,
+        "since": iso_time(lesson.since),
+        "trigger": lesson.trigger,
+        "verdict": effect.verdict,
+        "reason": effect.reason,
+        "helped": effect.helped,
+        **msgspec.structs.asdict(effect.rates),
+        "broken_by": [
+            {**msgspec.structs.asdict(one), "time": iso_time(one.time), "last": iso_time(one.last)}
+            for one in effect.breaches
+        ],
+        "sessions_since": effect.sessions_since,
+        "loaded_in": effect.loaded_in,
+        "not_loaded": effect.unloaded,
+        "tokens_per_session": effect.tokens_per_session,
+        "weeks": [{**week._asdict(), "time": iso_time(week.time)} for week in effect.weeks],
+        "next": rung
+        and {"rung": rung.number, "kind": rung.kind, "text": rung.text, "command": rung.command, "notes": rung.notes},
+    }
