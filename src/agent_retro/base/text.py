@@ -9,6 +9,11 @@ import stat
 
 from agent_retro.base.errors import RetroError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
 MAX_TEXT_FILE_BYTES = 8 * 1024 * 1024
 
 _MARKS = (
@@ -72,6 +77,20 @@ def one_line(text: str, width: int) -> str:
     """Harmless text on one line of at most `width` characters."""
     line = harmless(" ".join(text[: width * 20].split()))
     return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def escaped_json(text: str) -> str:
+    """The same JSON, with the controls that it may hold as they are written as escapes."""
+    return re.sub("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """Decoded JSON with every string in it, keys aside, put through a function."""
+    if isinstance(value, dict):
+        return {key: each_text(item, change) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def estimate_tokens(text: str) -> int:

@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass, field
 
 from agent_retro.base.text import count
+from agent_retro.history.bundles import is_bundle
 from agent_retro.history.update import Updated
 from agent_retro.transcripts.model import Session
 
@@ -50,8 +51,8 @@ class Coverage:
 
 def measure_coverage(updated: Updated, sessions: list[Session], *, everywhere: bool) -> Coverage:
     keys = {session.id for session in sessions}
-    entries = [entry for entry in updated.entries if entry.session in keys]
-    present = {entry.session for entry in entries}
+    entries = [entry for entry in updated.entries if entry.session in keys or (is_bundle(entry) and entry.complete)]
+    present = {entry.path for entry in entries}
     folders = {os.path.dirname(entry.path) for entry in entries}
     return Coverage(
         updated.roots,
@@ -70,6 +71,6 @@ def measure_coverage(updated: Updated, sessions: list[Session], *, everywhere: b
             if (lost := entry.cursor.unknown + entry.cursor.bad_lines) >= _DRIFT_LINES
             and lost >= entry.cursor.line * _DRIFT_SHARE
         ],
-        kept_sessions=sum(bool(session.files) and session.id not in present for session in sessions),
+        kept_sessions=sum(bool(session.files) and present.isdisjoint(session.files) for session in sessions),
         expired_sessions=sum(session.expired for session in sessions),
     )

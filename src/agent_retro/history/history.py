@@ -188,7 +188,7 @@ class History:
         self._in_scope = {
             session.id: session
             for session in self._placed
-            if self.scope.admits(session) and any(thread.steps for thread in session.threads)
+            if self.scope.admits(session) and (session.partial or any(thread.steps for thread in session.threads))
         }
 
     def _analyse(self, session: Session) -> None:

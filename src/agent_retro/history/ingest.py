@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 import functools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import msgspec
@@ -65,6 +65,8 @@ class Result:
     pages: dict[int, bytes]
     signals: dict[int, dict[str, tuple[int, bytes | None]]]
     """For each page that was analysed: the count and the signals, by kind."""
+    anew: bool = False
+    """It replaces whatever was stored of the session."""
 
 
 def run_job(job: Job, rules: Rules) -> Result:
@@ -77,21 +79,25 @@ def run_job(job: Job, rules: Rules) -> Result:
     for position, step in enumerate(job.steps):
         recorder.add(max(0, min(step.thread, len(session.threads) - 1)), f"given:{step.number or position + 1}", step)
     if job.reredact:
-        _rewrite(recorder, redact)
+        _rewrite(job, recorder, redact)
     was_expired = session.expired and len(ledger.numbers) == known_steps
     session.expired = was_expired or 0 < session.ended < rules.expiry
-    analysed = _all_pages(session) if job.reanalyse and not was_expired else _with_neighbours(recorder)
-    signals = {page: _signals(recorder, page, rules.analysis) for page in ([] if was_expired else analysed)}
+    if was_expired or session.partial:  # its steps could no longer give the signals that it has
+        analysed = []
+    else:
+        analysed = _all_pages(session) if job.reanalyse else _with_neighbours(recorder)
+    signals = {page: _signals(recorder, page, rules.analysis) for page in analysed}
     if session.expired and not was_expired:
-        _rewrite(recorder, lambda text: "")
+        _rewrite(job, recorder, lambda text: "")
     return Result(
         session,
         job.found,
         entries,
         pack(ledger),
-        [session.id, *session.aliases, *ledger.anchors],
+        [] if session.author else [session.id, *session.aliases, *ledger.anchors],
         {page: pack(recorder.page(page)) for page in recorder.changed},
         signals,
+        anew=not job.ledger,
     )
 
 
@@ -154,21 +160,26 @@ def _signals(recorder: Recorder, page: int, analysis: Analysis) -> dict[str, tup
     steps = recorder.page(page)
     before = recorder.page(page - 1)[-REACH:] if steps[0].number % THREAD_SPAN > 1 else []
     after = recorder.page(page + 1)[:REACH] if len(steps) == PAGE_STEPS else []
+    found = analysis.detect(recorder.session, before + steps + after)
+    return packed_signals((signal for signal in found if steps[0].number <= signal.step <= steps[-1].number), steps)
+
+
+def packed_signals(signals: Iterable[Signal], steps: list[Step]) -> dict[str, tuple[int, bytes | None]]:
+    """The signals of one page, and its messages, as they are stored."""
     by_kind: dict[str, list[Signal | Step]] = collections.defaultdict(list)
-    for signal in analysis.detect(recorder.session, before + steps + after):
-        if steps[0].number <= signal.step <= steps[-1].number:
-            by_kind[type(signal).__name__].append(signal)
-    by_kind[MESSAGES] += (step for step in steps if step.kind == "person")
+    for signal in signals:
+        by_kind[type(signal).__name__].append(signal)
+    by_kind[MESSAGES] += (step for step in steps if step.kind == "person" and step.text)
     return {kind: (len(found), pack(found)) for kind, found in by_kind.items() if found}
 
 
-def _rewrite(recorder: Recorder, change: Callable[[str], str]) -> None:
+def _rewrite(job: Job, recorder: Recorder, change: Callable[[str], str]) -> None:
     """Put all stored text of the session through a function."""
     session = recorder.session
     session.title = change(session.title)
     session.branches = list(filter(None, map(change, session.branches)))
     session.threads = [msgspec.structs.replace(thread, task=change(thread.task)) for thread in session.threads]
-    for page in _all_pages(session):
+    for page in {*job.pages, *recorder.changed}:
         for step in recorder.page(page):
             step.text, step.output, step.path = change(step.text), change(step.output), change(step.path)
             step.added, step.removed = change(step.added), change(step.removed)

@@ -63,13 +63,13 @@ def _session_rows(old: sqlite3.Connection) -> list[tuple[Any, ...]]:
 
 
 def _carry_over(old: sqlite3.Connection, new: sqlite3.Connection, row: tuple[Any, ...]) -> bool:
-    """Copy the steps and the ledger. Signals and the list of files are made again from them."""
+    """Copy the steps and the ledger. Signals and the list of files are made again, and bundles read again."""
     try:
         session = unpack(row[1], Session)
         pages = old.execute("SELECT * FROM pages WHERE session = ?", (session.id,)).fetchall()
         ledgers = old.execute("SELECT * FROM ledgers WHERE session = ?", (session.id,)).fetchall()
         steps = sum(len(unpack_steps(page[2])) for page in pages)
-        if steps != sum(thread.steps for thread in session.threads) or not ledgers:
+        if steps != sum(thread.steps for thread in session.threads) or not ledgers or session.author:
             return False
         names = [session.id, *session.aliases, *unpack(ledgers[0][1], Ledger).anchors]
     except (sqlite3.Error, DamagedRecordError):

@@ -34,3 +34,8 @@ class Analysis:
 
     version: str
     detect: Detector
+
+    @property
+    def kinds(self) -> dict[str, type[Signal]]:
+        """The classes of signal by their stored names. Loading the detectors has defined them."""
+        return {kind.__name__: kind for kind in Signal.__subclasses__()}

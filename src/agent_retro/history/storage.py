@@ -71,6 +71,8 @@ def save(connection: sqlite3.Connection, result: Result, rules: Rules) -> Stored
     key = result.session.id
     stored = Stored(result.session, os.urandom(6).hex(), result.found, rules.analysis.version, rules.redaction)
     row = (key, pack(result.session), stored.revision, stored.found, stored.analysis, stored.redaction)
+    for table in ("pages", "signals") if result.anew else ():
+        connection.execute(f"DELETE FROM {table} WHERE session = ?", (key,))
     connection.execute("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?)", row)
     connection.execute("INSERT OR REPLACE INTO ledgers VALUES (?, ?)", (key, result.ledger))
     connection.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", [(name, key) for name in result.names])

@@ -5,9 +5,8 @@ from __future__ import annotations
 import collections
 import time
 import zlib
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import msgspec
 
@@ -15,11 +14,14 @@ from agent_retro.base.code import code_mark
 from agent_retro.base.privacy import load_redactor
 from agent_retro.base.projects import Project
 from agent_retro.base.redaction import Redactor
+from agent_retro.base.text import each_text
+from agent_retro.history.bundles import import_bundle, is_bundle
 from agent_retro.history.catalog import Entry, load_entries, load_state, save_entry
 from agent_retro.history.database import Database
 from agent_retro.history.discovery import default_roots, discover, looks_like_transcript
 from agent_retro.history.forgetting import erase, load_forgotten
 from agent_retro.history.ingest import Job, Rules
+from agent_retro.history.packing import pack, unpack
 from agent_retro.history.scope import Scope, belongs_to, is_within
 from agent_retro.history.settings import HistorySettings
 from agent_retro.history.signal import Analysis
@@ -88,7 +90,7 @@ class Update:
         """Takes the writer's lock only when there is something to write."""
         version = self._data_version()
         self._look()
-        if self._fresh or self._vanished or self._lingering or self._unread() or self._outdated():
+        if self._fresh or self._vanished or self._lingering or self._unread() or self._bundles() or self._outdated():
             with self.database.writing(self.progress.waiting):
                 if self._data_version() != version:
                     self._look()
@@ -125,12 +127,17 @@ class Update:
         scope, sessions, unread = self.scope, self.state.sessions, []
         for entry in self.state.entries:
             stored = sessions.get(entry.session)
-            if entry.head is None or (entry.complete and stored and (stored.found or scope.sources)):
+            if entry.head is None or is_bundle(entry):
+                continue
+            if entry.complete and stored and (stored.found or scope.sources):
                 continue
             everywhere = scope.sources or scope.all_projects
             if everywhere or belongs_to(self.project, entry.place.project_id, entry.place.project):
                 unread.append(entry)
         return sorted(unread, key=reading_order)
+
+    def _bundles(self) -> list[Entry]:
+        return [entry for entry in self.state.entries if self.scope.sources and is_bundle(entry) and not entry.complete]
 
     def _outdated(self) -> list[Stored]:
         rules = self.rules
@@ -152,10 +159,13 @@ class Update:
             connection.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in self._vanished])
             for entry in self._fresh:
                 save_entry(connection, entry)
+        for entry in self._bundles():
+            with database.transaction() as connection:
+                self.state.changed |= import_bundle(connection, entry, sessions, rules)
         outdated = self._outdated()
         reredacting = any(stored.redaction != rules.redaction for stored in outdated)
         if reredacting:
-            self._redact_states()
+            self._redact_leftovers()
         expired = sum(stored.session.expired for stored in sessions.values())
         while True:
             unread = self._unread()
@@ -183,7 +193,12 @@ class Update:
             groups[entry.session].append(entry)
         jobs = []
         for key, group in groups.items():
-            job = resume(connection, sessions[key], self.rules) if key in sessions else Job(_new(key, group[0]), False)
+            known = sessions.get(key)
+            if known and not (group and known.session.author):
+                job = resume(connection, known, self.rules)
+            else:  # a transcript also replaces what a bundle said of its session
+                job = Job(_new(key, group[0]), False)
+                job.session.files = known.session.files if known else []
             job.entries = group
             job.found |= bool(group) and not self.scope.sources
             jobs.append(job)
@@ -203,13 +218,18 @@ class Update:
             self.progress.advance(done, total)
         state.entries = list(entries.values())
 
-    def _redact_states(self) -> None:
-        """A reader's state may hold a message that is still in the queue."""
+    def _redact_leftovers(self) -> None:
+        """What is not made again from the steps: a message in a reader's queue, and the signals from a bundle."""
         redact = Redactor(self.rules.patterns).redact
         with self.database.transaction() as connection:
             for path, state in connection.execute("SELECT path, state FROM files WHERE length(state)").fetchall():
-                clean = msgspec.msgpack.encode(_each_text(msgspec.msgpack.decode(state), redact))
+                clean = msgspec.msgpack.encode(each_text(msgspec.msgpack.decode(state), redact))
                 connection.execute("UPDATE files SET state = ? WHERE path = ?", (clean, path))
+            query = "SELECT rowid, signals FROM signals WHERE session = ? AND signals NOT NULL"
+            for key in [key for key, stored in self.state.sessions.items() if stored.session.partial]:
+                for row, blob in connection.execute(query, (key,)).fetchall():
+                    clean = pack(each_text(unpack(blob, list), redact))
+                    connection.execute("UPDATE signals SET signals = ? WHERE rowid = ?", (clean, row))
 
 
 def _matched_or_first(unread: list[Entry], names: dict[str, str]) -> list[Entry]:
@@ -222,11 +242,3 @@ def _new(key: str, entry: Entry) -> Session:
     assert entry.head
     place = entry.place
     return Session(key, entry.head.agent, entry.head.cwd, place.root, place.project, place.project_id)
-
-
-def _each_text(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _each_text(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_each_text(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import msgspec
 
-from agent_retro.transcripts import claude, codex, copilot, gemini, pasted
+from agent_retro.transcripts import bundle, claude, codex, copilot, gemini, pasted
 from agent_retro.transcripts.model import Head
 from agent_retro.transcripts.recorder import Recorder
 from agent_retro.transcripts.source import Source, UnreadableError
@@ -46,6 +46,8 @@ def sniff(path: str, *, named: bool = False) -> Head:
     for look in _FIRST_LOOKS:
         source = Source(path, budget=look << 20)
         records = list(itertools.islice(source.records(_ANY_RECORD, _PATIENCE), look))
+        if records and (head := bundle.recognise(records[0])):
+            return head
         for reader in READERS.values():
             head = reader.sniff(path, records)
             if head:

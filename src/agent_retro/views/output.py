@@ -11,7 +11,7 @@ from typing import Literal
 import click
 import msgspec
 
-from agent_retro.base.text import harmless
+from agent_retro.base.text import escaped_json, harmless
 
 Tone = Literal["strong", "faint", "good", "warn", "bad", "accent"]
 
@@ -46,7 +46,7 @@ def remark(text: str) -> None:
 def print_json(value: object) -> None:
     """Print one object. It may hold Structs, dataclasses and paths."""
     text = msgspec.json.format(msgspec.json.encode(value, enc_hook=os.fspath), indent=2).decode()
-    click.echo(re.sub("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda match: f"\\u{ord(match[0]):04x}", text))
+    click.echo(escaped_json(text))
 
 
 def date(moment: float) -> str:

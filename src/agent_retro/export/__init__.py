@@ -1,0 +1,1 @@
+"""History for others: a bundle for a teammate, and tables for other tools."""

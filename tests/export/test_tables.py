@@ -1,0 +1,61 @@
+"""The tables, as real DuckDB reads them."""
+
+import re
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from agent_retro.export.tables import COLUMNS
+from tests.builders import Claude, Codex
+
+GUIDE = (Path(__file__).parents[2] / "docs/teams.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture(autouse=True)
+def history(project):
+    for day, agent in ((0, Claude), (3, Claude), (31, Codex)):
+        session = agent(project, day=day).person("Rework the spring prices")
+        session.shell("pytest", "sh: pytest: command not found", code=127).shell("uv run pytest", "4 passed")
+        session.agent("Done.", tokens=50).save()
+
+
+def rows(query):
+    with duckdb.connect() as connection:
+        return connection.sql(query).fetchall()
+
+
+def test_the_guides_queries_run(retro):
+    retro("export", "--format", "parquet", "--all-projects", "--out", "tables")
+    retro("export", "--format", "jsonl", "--out", "tables-as-text")
+
+    spent, failures, pushback = map(rows, re.findall(r"```sql\n(.*?)```", GUIDE, re.DOTALL))
+
+    assert spent == [("shop", "2026-03", "claude", 140, 0.5), ("shop", "2026-04", "codex", 50, 0.5)]
+    assert [("pytest" in signature, sessions) for signature, sessions in failures] == [(True, 3)]
+    assert pushback == [("2026-03", 0), ("2026-04", 0)]
+
+
+@pytest.mark.parametrize("table", COLUMNS)
+def test_both_formats_hold_the_documented_columns_and_a_second_export_adds_no_rows(retro, table):
+    for _ in range(2):
+        counts = [
+            retro("export", "--format", kind, "--out", "out", "--json").json["rows"] for kind in ("parquet", "jsonl")
+        ]
+    (documented,) = re.findall(rf"^\| `{table}` \|(.*)", GUIDE, re.MULTILINE)
+
+    for kind, counted in zip(("parquet", "jsonl"), counts, strict=True):
+        source = f"'out/{table}/**/*.{kind}'"
+        assert {row[0] for row in rows(f"DESCRIBE FROM {source}")} == {*COLUMNS[table], "version", "project", "month"}
+        assert rows(f"SELECT count(*) FROM {source}") == [(counted[table],)] != [(0,)]
+    assert set(re.findall(r"`(\w+)`", documented)) == set(COLUMNS[table])
+
+
+def test_steps_have_their_text_only_when_asked(retro):
+    query = "SELECT DISTINCT text FROM 'out/steps/**/*.parquet' WHERE kind = 'person'"
+    retro("export", "--format", "parquet", "--out", "out")
+    assert rows(query) == [(None,)]
+
+    retro("export", "--format", "parquet", "--out", "out", "--full")
+
+    assert rows(query) == [("Rework the spring prices",)]
