@@ -5,6 +5,7 @@ from __future__ import annotations
 from agent_retro.base.errors import RetroError
 from agent_retro.base.projects import find_project
 from agent_retro.base.text import one_line
+from agent_retro.lessons.guards.checks import describe_guards
 from agent_retro.lessons.store import find_proposal
 
 _MOST_LINES = 12
@@ -20,7 +21,7 @@ def describe_proposals(folder: str, words: list[str], *, undoing: bool) -> list[
         except RetroError:
             continue
         lines += [f"{proposal.id}: {one_line(proposal.reason, _WIDTH)}", *_changed_lines(proposal.diff, undoing)]
-    return lines
+    return lines + describe_guards(project, words)
 
 
 def _changed_lines(diff: str, undoing: bool) -> list[str]:

@@ -135,7 +135,8 @@ def _worked_out(instructions: Instructions, draft: Proposal, known: list[Proposa
             draft.changes.append(rewrite(project, team_record(project, draft.id), team_record_text(lesson)))
     previewed = preview(instructions, draft.changes, draft.agents)
     previewed.describe(draft)
-    if not draft.diff:
+    # Following a line that is already there, or ceasing to, may change no file.
+    if not draft.diff and (draft.changes or not (draft.lesson or draft.retires)):
         raise RetroError(
             f"There is nothing to change: {draft.changes[0].file if draft.changes else 'it'} says so already."
         )
@@ -147,6 +148,7 @@ def _worked_out(instructions: Instructions, draft: Proposal, known: list[Proposa
 def _free_id(draft: Proposal, closed: set[str]) -> str:
     """Derived from the changes, but for an entry's time of saving."""
     lines = [[change.file, *change.old_lines, "", *change.new_lines] for change in draft.changes]
+    lines = lines or [[draft.retires, repr(draft.lesson)]]
     basis = ascii([draft.kind, *(line for part in lines for line in part if not line.startswith("  modified: "))])
     name = ""
     while not name or name in closed:
