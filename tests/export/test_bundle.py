@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_retro.export.anonymity import without_places
+from agent_retro.transcripts.model import Session
 from tests.builders import Claude
 
 MISSING = "sh: line 1: pytest: command not found"
@@ -159,3 +161,17 @@ def test_a_tampered_bundle_breaks_no_command(export, home, retro, monkeypatch, d
     for command in ("findings", "digest", "sessions"):
         result = retro(command, "--from", path, expect=None)
         assert result.code in (0, 3) and "\x1b" not in result.out
+
+
+@pytest.mark.parametrize(
+    ("text", "cleaned"),
+    [
+        ("/home/kim/work/shop/api/a.py:3", "api/a.py:3"),
+        ("cd /home/kim/work/shop && ls /home/kim/work/shop-two", "cd . && ls ~/work/shop-two"),
+        ("…me/kim/work/other/a.py", "…~/work/other/a.py"),
+        ("C:\\Users\\lee\\notes.md", "~\\notes.md"),
+        ("projects/-home-kim-work-shop/memory", "projects/-~-work-shop/memory"),
+    ],
+)
+def test_places_are_left_out(text, cleaned):
+    assert without_places(Session("s", "claude", root=FOLDER, project=FOLDER))(text) == cleaned

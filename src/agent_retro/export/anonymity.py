@@ -12,7 +12,7 @@ from agent_retro.base.git import git
 from agent_retro.base.projects import Project
 from agent_retro.transcripts.model import Session
 
-_HOME = r"(?:[A-Za-z]:)?[/\\]+(?:Users|home)[/\\]+[^/\\\s\"':]+"
+_HOME = r"(?:[A-Za-z]:)?[/\\]+(?:Users|home)[/\\]+([^/\\\s\"':]+)"
 _ENCODED_HOME = re.compile(r"-(?:Users|home)-[^-/\\\s]+")
 
 
@@ -26,7 +26,10 @@ def without_places(session: Session) -> Callable[[str], str]:
     """A function that writes the session's paths from the top of the project, and home folders as `~`."""
     tops = sorted({top for top in (session.root, session.project) if top.count("/") > 1}, key=len, reverse=True)
     either_slash = "|".join(re.escape(top).replace("/", r"[/\\]+") for top in tops) or "(?!)"
-    places = re.compile(rf"(?P<top>{either_slash})(?:(?P<inside>[/\\]+)|(?![\w.-]))|{_HOME}", re.IGNORECASE)
+    patterns = [rf"(?P<top>{either_slash})(?:(?P<inside>[/\\]+)|(?![\w.-]))", _HOME]
+    if home := re.match(_HOME, session.root):  # in a quote that was cut short at its start
+        patterns.append(rf"(?<=…)\w*[/\\]*{re.escape(home[1])}(?=[/\\])")
+    places = re.compile("|".join(patterns), re.IGNORECASE)
 
     def replacement(found: re.Match[str]) -> str:
         return "" if found["inside"] else "." if found["top"] else "~"
