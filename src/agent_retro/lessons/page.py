@@ -1,0 +1,81 @@
+"""What a retrospective has to say: the findings that are due, what became of the lessons, and what was not seen."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from agent_retro.findings.model import Finding
+from agent_retro.findings.retrospective import find_all
+from agent_retro.history.history import History
+from agent_retro.lessons.news import News, lesson_news
+from agent_retro.lessons.selection import Selection, select
+from agent_retro.signals.pushback import Reaction
+from agent_retro.signals.trust import Trust, language_trust
+
+if TYPE_CHECKING:
+    from agent_retro.findings.events import Event
+
+ENOUGH_SESSIONS = 5
+"""With fewer, the lack of findings says nothing."""
+_FEW_FINDINGS = 3
+_MAX_EVENTS = 6
+
+
+@dataclass
+class Page:
+    history: History
+    selection: Selection
+    findings: list[Finding]
+    """The best of the selection, as many as were asked for."""
+    news: list[News]
+    trust: list[Trust]
+    events: Sequence[Event] = ()
+    """The strongest single events, where little recurs."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def too_little(self) -> bool:
+        return len(self.history.sessions()) < ENOUGH_SESSIONS
+
+
+def gather_page(history: History, limit: int | None) -> Page:
+    selection = select(history, find_all(history))
+    trust = history.cached("trust", "", list[Trust], lambda: language_trust(r for _, r in history.signals(Reaction)))
+    news = lesson_news(history, since=selection.since)
+    page = Page(history, selection, selection.shown[:limit], news, trust, notes=list(selection.problems))
+    if limit and len(selection.shown) < min(limit, _FEW_FINDINGS):
+        page.events = _varied(due_events(page), min(_MAX_EVENTS, limit - len(page.findings)))
+    return page
+
+
+def due_events(page: Page) -> list[Event]:
+    """Those of sessions that no retrospective has covered, and that no finding stands for; the strongest first."""
+    from agent_retro.findings.events import list_events
+
+    selection = page.selection
+    told = {
+        (seen.session, seen.step)
+        for finding in (*selection.shown, *selection.dismissed)
+        for seen in (*finding.occurrences, *finding.evidence)
+    }
+    due = due_sessions(page)
+    return [
+        event
+        for event in list_events(page.history)
+        if event.evidence.session in due and (event.evidence.session, event.evidence.step) not in told
+    ]
+
+
+def due_sessions(page: Page) -> set[str]:
+    everything = page.history.scope.show_all
+    return {session.id for session in page.history.sessions()} if everything else set(page.selection.new_sessions)
+
+
+def _varied(events: Sequence[Event], limit: int) -> list[Event]:
+    """A failure that came five times in one session is one event."""
+    first: dict[str, Event] = {}
+    for event in events:
+        first.setdefault(event.group if event.kind == "failure" else event.evidence.quote, event)
+    return list(first.values())[:limit]

@@ -1,0 +1,144 @@
+"""One finding: its facts in a line, in full, and as JSON."""
+
+from __future__ import annotations
+
+import collections
+
+import msgspec
+
+from agent_retro.base.text import count, one_line
+from agent_retro.findings.model import Evidence, Finding
+from agent_retro.history.history import History
+from agent_retro.views.output import Tone, date, duration, iso_time, styled
+from agent_retro.views.quotes import wrap
+from agent_retro.views.steps import citation
+
+WIDTH = 100
+STATUS_TONES: dict[str, Tone] = {"wrong": "bad", "ignored": "warn", "conflicting": "warn", "covered": "good"}
+
+_LISTED_SESSIONS = 20
+_NOTABLE_SECONDS = 60
+_STATUSES = {
+    "missing": "No instruction speaks of it.",
+    "wrong": "{place} leads agents into it:",
+    "ignored": "{place} says so already, and it has happened since:",
+    "conflicting": "It goes against {place}:",
+    "covered": "{place} covers it, and it has not happened since:",
+}
+_REMEDIES = {
+    "skill": "A skill would serve better than a line of instructions.",
+    "setting": "The real fix is a setting.",
+    "hook": "The real fix is in the hook.",
+    "machine": "This is a fact about one machine, and not for a team's file.",
+}
+_SPEAKERS = {"person": "a person wrote", "agent": "the agent", "tool": ""}
+
+
+def cite(history: History, evidence: Evidence) -> str:
+    return citation(history.session(evidence.session), evidence.step)
+
+
+def spread(finding: Finding) -> list[str]:
+    """How widely and how lately it happened."""
+    facts = [count(len(finding.sessions), "session")]
+    if finding.last:
+        facts[0] += f" on {count(min(finding.days, len(finding.occurrences)), 'day')}"
+        first, last = date(finding.first), date(finding.last)
+        facts.append(last if first == last else f"{first} to {last[5:] if first[:4] == last[:4] else last}")
+        facts[-1] += ", not since" * finding.stopped
+    return facts + [count(finding.people, "person", "people")] * (finding.people > 1)
+
+
+def waste(finding: Finding, *, tokens: bool = False) -> str:
+    """What it cost, where that is known."""
+    calls, seconds, spent = _totals(finding)
+    parts = [count(calls, "call")] * bool(calls) + [duration(seconds)] * (seconds >= _NOTABLE_SECONDS)
+    return ", ".join(parts + [count(spent, "output token")] * bool(tokens and spent))
+
+
+def status_words(finding: Finding) -> str:
+    return f"{finding.status}: {finding.place.file}:{finding.place.line}" if finding.place else finding.status
+
+
+def next_step(finding: Finding) -> str:
+    """The lesson, or what to change where a lesson would not help."""
+    advice = finding.subject.get("advice", "")
+    return advice or finding.lesson if finding.remedy in ("setting", "hook") else finding.lesson or advice
+
+
+def finding_text(history: History, finding: Finding) -> str:
+    facts = [finding.id, finding.kind, count(len(finding.occurrences), "time"), *spread(finding)]
+    lines = [*(styled(line, "strong") for line in wrap(finding.title, WIDTH)), " · ".join(facts), ""]
+    place = f"{finding.place.file}:{finding.place.line}" if finding.place else "An instruction"
+    details = (
+        ("Cost", waste(finding, tokens=True)),
+        ("Rules", finding.subject.get("rules", "")),
+        ("Status", f"{finding.status}. {_STATUSES[finding.status].format(place=place)}"),
+        ("", f"“{one_line(finding.place.text, 300)}”" if finding.place else ""),
+        ("Lesson", finding.lesson),
+        *(("Steps" * (not at), step) for at, step in enumerate(finding.subject.get("steps", "").splitlines())),
+        ("Remedy", f"{_REMEDIES.get(finding.remedy, '')} {finding.subject.get('advice', '')}".strip()),
+        ("Scope", finding.scope if finding.scope != "project" else ""),
+        ("Note", finding.subject.get("note", "")),
+    )
+    for label, text in details:
+        for at, line in enumerate(wrap(text, WIDTH - 8) if text else ()):
+            lines.append(styled(f"{label * (not at):<8}", "faint") + line)
+    lines += ["", styled("Evidence", "strong")]
+    for evidence in finding.evidence:
+        heading = "  ".join(filter(None, (date(evidence.time), _SPEAKERS[evidence.by])))
+        lines.append(f"  {styled(cite(history, evidence), 'accent')}  {styled(heading, 'faint')}")
+        lines += [f"    {line}" for line in wrap(evidence.quote, WIDTH - 4)]
+    lines += ["", *_sessions(history, finding), "", *_commands(history, finding)]
+    return "\n".join(lines)
+
+
+def finding_json(history: History, finding: Finding) -> dict[str, object]:
+    calls, seconds, tokens = _totals(finding)
+    return {
+        **msgspec.structs.asdict(finding),
+        "evidence": [evidence_json(history, evidence) for evidence in finding.evidence],
+        "occurrences": [
+            {"session": one.session, "step": one.step, "time": iso_time(one.time)} for one in finding.occurrences
+        ],
+        "place": finding.place and {**msgspec.structs.asdict(finding.place), "since": iso_time(finding.place.since)},
+        "days": finding.days if finding.last else 0,
+        "first": iso_time(finding.first),
+        "last": iso_time(finding.last),
+        "waste": {"calls": calls, "seconds": round(seconds), "tokens": tokens},
+    }
+
+
+def evidence_json(history: History, evidence: Evidence) -> dict[str, object]:
+    return {**msgspec.structs.asdict(evidence), "time": iso_time(evidence.time), "citation": cite(history, evidence)}
+
+
+def _totals(finding: Finding) -> tuple[int, float, int]:
+    seen = finding.occurrences
+    return sum(one.calls for one in seen), sum(one.seconds for one in seen), sum(one.tokens for one in seen)
+
+
+def _sessions(history: History, finding: Finding) -> list[str]:
+    steps: dict[str, list[int]] = collections.defaultdict(list)
+    for seen in sorted(finding.occurrences, key=lambda seen: -seen.time):
+        steps[seen.session].append(seen.step)
+    cited = [citation(history.session(session), min(numbers)) for session, numbers in steps.items()]
+    rest = len(cited) - _LISTED_SESSIONS
+    text = ", ".join(cited[:_LISTED_SESSIONS]) + f", and {rest} more (--json lists all)" * (rest > 0)
+    return [styled("Sessions, the latest first", "strong"), *(f"  {line}" for line in wrap(text, WIDTH - 2))]
+
+
+def _commands(history: History, finding: Finding) -> list[str]:
+    commands = {f"retro show {cite(history, one)}": "the steps around a quote" for one in finding.evidence[:1]}
+    if finding.status == "ignored":
+        commands["retro lessons"] = "what to do about a line that agents ignore"
+    elif finding.status != "covered" and finding.remedy not in ("setting", "hook"):
+        commands[f"retro propose {finding.id}"] = "draft a change; nothing is written until you approve it"
+    commands[f"retro dismiss {finding.id}"] = "put it away"
+    return command_lines(commands)
+
+
+def command_lines(commands: dict[str, str]) -> list[str]:
+    """Commands to run next, each with what it does."""
+    width = max(map(len, commands))
+    return [f"  {styled(command.ljust(width), 'accent')}  {what}" for command, what in commands.items()]
