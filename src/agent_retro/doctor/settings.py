@@ -11,15 +11,22 @@ from agent_retro.base.privacy import PrivacySettings, load_redactor
 from agent_retro.base.projects import Project
 from agent_retro.base.settings import read_settings_file, read_table, settings_file, team_settings_file
 from agent_retro.doctor.model import Check
+from agent_retro.findings.judge.settings import JudgeSettings, judge_settings
 from agent_retro.history.settings import HistorySettings, history_settings
 
 TEAM_TABLES: dict[str, type[Any]] = {"plugin": PluginSettings}
-USER_TABLES: dict[str, type[Any]] = {**TEAM_TABLES, "history": HistorySettings, "privacy": PrivacySettings}
+USER_TABLES: dict[str, type[Any]] = {
+    **TEAM_TABLES,
+    "history": HistorySettings,
+    "privacy": PrivacySettings,
+    "judge": JudgeSettings,
+}
 
 
 def check_user_settings() -> Iterator[Check]:
     history_settings()
     load_redactor()
+    judge_settings()
     yield from _check_file(settings_file(), USER_TABLES)
 
 

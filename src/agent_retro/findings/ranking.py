@@ -23,6 +23,8 @@ _MAX_WASTE_BONUS = 0.3
 _SECONDS_PER_CALL = 30
 _TOKENS_PER_CALL = 500
 _SAME_STEPS = 0.6
+_SAID = {"preference", "routine", "rework"}
+"""One message can ask for several things, so these kinds may share their steps."""
 
 
 def rank(findings: Iterable[Finding], sessions: Sequence[Session]) -> list[Finding]:
@@ -81,7 +83,9 @@ def _distinct(ranked: Sequence[Finding]) -> list[Finding]:
     for finding in ranked:
         steps = {(seen.session, seen.step) for seen in finding.occurrences}
         if not any(
-            finding.id == other.id or finding.title == other.title or len(steps & theirs) >= len(steps) * _SAME_STEPS
+            finding.id == other.id
+            or finding.title == other.title
+            or (len(steps & theirs) >= len(steps) * _SAME_STEPS and not {finding.kind, other.kind} <= _SAID)
             for other, theirs in kept
         ):
             kept.append((finding, steps))

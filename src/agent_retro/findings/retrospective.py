@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from agent_retro.findings.model import Finding
+from agent_retro.findings.user_scope import mark_user_scope
 from agent_retro.history.history import History
 from agent_retro.instructions.loading import load_instructions
 
@@ -19,11 +20,17 @@ def find_all(history: History) -> list[Finding]:
         from agent_retro.findings.ranking import rank
         from agent_retro.findings.status import assign_status
 
-        findings = [finding for finder in _finders() for finding in finder(history)]
+        findings = _find(history)
         assign_status(findings, instructions, history.sessions())
         return rank(findings, history.sessions())
 
-    return history.cached("findings", instructions.fingerprint, list[Finding], build)
+    findings = history.cached("findings", instructions.fingerprint, list[Finding], build)
+    mark_user_scope(findings, history, _find)
+    return findings
+
+
+def _find(history: History) -> list[Finding]:
+    return [finding for finder in _finders() for finding in finder(history)]
 
 
 def _finders() -> list[Finder]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import bisect
 import contextlib
+import copy
+import dataclasses
 import functools
 import hashlib
 import sqlite3
@@ -59,6 +61,16 @@ class History:
         """All that the index holds, of any project and from any source."""
         return [stored.session for stored in self._stored.values()]
 
+    def elsewhere(self, limit: int) -> History:
+        """The latest sessions that the index holds of other projects, as far as their signals are up to date."""
+        other = copy.copy(self)
+        other.scope = dataclasses.replace(self.scope, all_projects=True)
+        other._select()
+        here, version = {session.id for session in self._placed}, self._rules.analysis.version
+        names = [name for name in other._in_scope if name not in here and self._stored[name].analysis == version]
+        other._in_scope = {name: other._in_scope[name] for name in names[-limit:]}
+        return other
+
     def filtered_out(self) -> int:
         """How many sessions the scope's dates, agents and exclusions leave out."""
         return sum(not self.scope.admits(session) for session in self._placed)
@@ -106,10 +118,10 @@ class History:
         query = "SELECT session, sum(count) FROM signals WHERE kind = ? GROUP BY session"
         return dict(self.database.connection.execute(query, (kind.__name__,)))
 
-    def cached(self, name: str, key: str, kind: Any, build: Callable[[], Value]) -> Value:
-        """What `build` returns, remembered until `key`, the sessions in scope or retro itself change."""
+    def cached(self, name: str, key: str, kind: Any, build: Callable[[], Value], *, by_sessions: bool = True) -> Value:
+        """What `build` returns, remembered until `key`, retro itself or, `by_sessions`, those in scope change."""
         revisions = [self._stored[session].revision for session in self._in_scope]
-        digest = self._cache_key(key, revisions)
+        digest = self._cache_key(key, by_sessions and revisions)
         remembered: Value | None = self._recall(name, digest, kind)
         if remembered is not None:
             return remembered

@@ -18,8 +18,9 @@ SHORT_CHARACTERS = 40
 """A longer message that comes twice in a session was sent again, and not asked again."""
 SCRIPTED_CHARACTERS = 100
 SCRIPTED_A_DAY = 6
+# "Use this, not that" stays whole, and so does "label: value".
 _CLAUSE_END = re.compile(
-    r":(?= \S+ \S+ \S)|[,;](?! (?:not|never|instead of|rather than) \S+(?: \S+)?$)(?:\s+|$)"  # "use this, not that" stays whole
+    r":(?= \S+ \S+ \S)|[,;](?! (?:not|never|instead of|rather than) \S+(?: \S+)?$)(?:\s+|$)"
     r"|[，；、]|\s(?:[-–—]{1,3}|->|then|but)\s|\s\("
 )
 _HOME = re.compile(r"(?:[A-Za-z]:)?/(?:Users|home)/([^/]+)")
