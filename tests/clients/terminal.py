@@ -47,7 +47,7 @@ def _opened(isolation, command, ready):
     if not shutil.which("tmux"):
         missing("tmux is not installed.")
     terminal = Terminal(isolation)
-    terminal.tmux("new-session", "-d", "-x", "200", "-y", "70", "-c", isolation.project, shlex.join(command))
+    terminal.tmux("new-session", "-d", "-x", "120", "-y", "70", "-c", isolation.project, shlex.join(command))
     try:
         terminal.wait_for(ready)
         yield terminal

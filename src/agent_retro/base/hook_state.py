@@ -19,7 +19,7 @@ _MAX_ERROR_BYTES = 64 * 1024
 
 
 def hook_settings(checkout: str) -> dict[str, Any]:
-    """The fields of `PluginSettings`, with `exclude`, `retention_days` and `patterns`. Faulty settings raise RetroError."""
+    """The fields of `PluginSettings`, `exclude`, `retention_days` and `patterns`. Faulty ones raise RetroError."""
 
     def build() -> dict[str, Any]:
         from agent_retro.base.plugin_settings import compile_settings

@@ -9,15 +9,17 @@ import click
 
 from agent_retro.base.projects import find_project
 from agent_retro.base.text import decode_text
+from agent_retro.base.waiting import logged_sessions
 from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import current_session, open_history, reads_history
 from agent_retro.history.history import History
 from agent_retro.history.scope import Scope
-from agent_retro.interview.answers import check_said, record_answer
+from agent_retro.interview.answers import check_said, propose_answer, record_answer
 from agent_retro.interview.batches import close_batch, open_batch
 from agent_retro.interview.ledger import Outcome
 from agent_retro.views.batch import NOTHING_WAITS, QUIET, batch_json, closing_line, question_lines, recap_lines
 from agent_retro.views.output import echo, print_json, styled
+from agent_retro.views.proposal import proposal_json, proposal_text
 
 
 @click.command()
@@ -42,8 +44,6 @@ def _recap(history: History, session: str | None, anew: bool, as_json: bool) -> 
 
 
 def _named(history: History, name: str) -> str:
-    from agent_retro.base.waiting import logged_sessions
-
     logged = [session for session in logged_sessions() if session.startswith(name)]
     return logged[0] if len(logged) == 1 else history.session(name).id
 
@@ -69,25 +69,31 @@ def command(context: click.Context, /, **options: Any) -> None:
 @click.argument("number", type=int)
 @click.argument("text")
 @click.option("--asked", metavar="TEXT", default="", help="The question as it was put, if in other words.")
+@click.option("--lesson", metavar="TEXT", help="Also propose this line, with the answer as its evidence.")
+@click.option("--why", metavar="TEXT", default="", help="The lesson's reason. By default, the answer.")
+@click.option("--how", metavar="TEXT", default="", help="When and how to apply the lesson.")
 @json_option
-def answer(number: int, text: str, asked: str, as_json: bool) -> None:
-    """Store the user's answer to a question, and print the evidence that a proposal can cite.
+def answer(number: int, text: str, asked: str, lesson: str | None, why: str, how: str, as_json: bool) -> None:
+    """Store the user's answer to a question, so that a proposal can cite it.
 
     TEXT is the answer word for word, or - for stdin.
 
     \b
     Example:
-      retro batch answer 2 "The generator overwrites that file; edit the schema"
+      retro batch answer 2 'That file is generated' --lesson 'Edit schema.sql, not models.py.'
     """
     text = decode_text(sys.stdin.buffer.read() if text == "-" else os.fsencode(text))
     with open_history(Scope(), required=False, quiet=True) as history:
         check_said(history, current_session(), text)
         evidence = record_answer(history, number, text, asked=decode_text(os.fsencode(asked)))
+        proposal = propose_answer(history, evidence, lesson, why, how) if evidence and lesson else None
     cited = [{"session": evidence.session, "step": evidence.step, "quote": evidence.quote}] if evidence else []
     if as_json:
-        print_json({"question": number, "evidence": cited})
+        print_json({"question": number, "evidence": cited, "proposal": proposal and proposal_json(proposal)})
+    elif proposal:
+        echo(f"{proposal_text(proposal)}\n\nNothing is written yet. `retro apply {proposal.id}` approves it.")
     elif cited:
-        echo(f'Stored. To propose a lesson from it, cite\n  "evidence": {json.dumps(cited, ensure_ascii=False)}')
+        echo(f'Stored. A proposal can cite it with\n  "evidence": {json.dumps(cited, ensure_ascii=False)}')
     else:
         echo("Nothing to keep.")
 

@@ -9,7 +9,7 @@ from agent_retro.base.text import count
 from agent_retro.cli.options import json_option
 from agent_retro.doctor import plugin, repository, settings, storage
 from agent_retro.doctor.model import Check, attempt
-from agent_retro.lessons.checks import waiting_guards
+from agent_retro.lessons.guards.checks import waiting_guards
 from agent_retro.views.output import Tone, echo, print_json, styled
 
 _TONES: dict[str, Tone] = {"ok": "good", "note": "warn", "problem": "bad"}

@@ -11,12 +11,10 @@ from agent_retro.cli.review import walk
 from agent_retro.cli.scope import current_session, reads_history
 from agent_retro.findings.model import Evidence
 from agent_retro.history.history import History
-from agent_retro.interview.answers import record_answer, says_nothing
+from agent_retro.interview.answers import propose_answer, record_answer
 from agent_retro.interview.batches import close_batch, open_batch
 from agent_retro.interview.model import Batch
 from agent_retro.lessons.model import Proposal
-from agent_retro.lessons.proposing import propose
-from agent_retro.lessons.request import Request
 from agent_retro.lessons.store import list_proposals
 from agent_retro.views.batch import NOTHING_WAITS, QUIET, batch_json, closing_line, question_lines, recap_lines
 from agent_retro.views.output import echo, print_json, styled
@@ -64,19 +62,15 @@ def _ask(history: History, batch: Batch) -> None:
     for number, question in enumerate(batch.questions, 1):
         if not question.answered:
             echo(styled(f"{number} of {len(batch.questions)}. {question.text}", "strong"))
-            answer = _line(">")
-            if evidence := record_answer(history, number, answer):
-                _draft(history, evidence, answer)
+            if evidence := record_answer(history, number, _line(">")):
+                _draft(history, evidence)
             echo()
 
 
-def _draft(history: History, evidence: Evidence, answer: str) -> None:
-    """The answer is the lesson's reason. Only a person can say it as a rule."""
-    while not says_nothing(lesson := _line("As one line that the agent should follow (Enter keeps nothing):")):
-        request = Request(lesson=lesson, why=answer, how_to_apply=_line("When does it apply?") or lesson)
-        request.evidence = [evidence]
+def _draft(history: History, evidence: Evidence) -> None:
+    while (lesson := _line("As a rule for the agent (Enter takes your answer, - keeps nothing):")) != "-":
         try:
-            propose(history, request)
+            propose_answer(history, evidence, lesson or evidence.quote, how=_line("When does it apply? (optional)"))
             return
         except RetroError as error:
             echo(styled(str(error), "warn"))

@@ -20,7 +20,7 @@ from agent_retro.base.projects import Project
 from agent_retro.base.text import count, read_text
 from agent_retro.doctor.model import Check
 from agent_retro.lessons.applied import list_lessons
-from agent_retro.lessons.checks import check_guards
+from agent_retro.lessons.guards.checks import check_guards
 
 _KNOWN_FILES = ("settings.toml", "lessons/*.toml", "guards/*.toml")
 

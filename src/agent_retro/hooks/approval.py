@@ -19,7 +19,9 @@ _GUARD_CHANGES = ("approve", "set", "allow", "disable", "enable", "remove")
 # These approve only at a terminal. Codex can give a command one, and Claude Code cannot.
 _AT_A_TERMINAL = ("review", "interview")
 _HARMLESS_FLAGS = ("--help", "-h", "--dry-run")
-_MAX_REASON = 3000
+_MAX_REASON = 4000
+_SHOWN_LINES = 8
+"""Claude Code's prompt hides the lines after these, but wraps a long one."""
 _MOST_RUNS = 20
 
 
@@ -35,6 +37,7 @@ def ask_before_approving(event: Event) -> Answer | None:
     lines = []
     for run, effect in runs[:_MOST_RUNS]:
         lines += [f"`{one_line(redact(' '.join(['retro', *run])), 200)}` {effect}.", *_changes(event, run)]
+    lines[_SHOWN_LINES - 1 :] = filter(None, [" | ".join(lines[_SHOWN_LINES - 1 :])])
     reason = harmless("\n".join(lines))
     if len(reason) > _MAX_REASON or len(runs) > _MOST_RUNS:
         reason = reason[:_MAX_REASON] + "\n… and more. `retro review` shows all of it."
@@ -63,6 +66,8 @@ def _effect(arguments: Words, client: str) -> str:
         return "may approve or delete something"
     if name in _AT_A_TERMINAL and client == "codex" and {"--list", "--json"}.isdisjoint(flags):
         return "lets whoever answers approve proposals"
+    if name == "dismiss" and arguments[1:] in (["--list"], ["--list", "--json"]):
+        return ""
     if name == "guard" and ("".join(arguments[1:2]) in _GUARD_READS or set(_GUARD_CHANGES).isdisjoint(arguments)):
         return ""
     return _EFFECTS.get(name, "")

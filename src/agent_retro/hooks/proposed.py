@@ -2,45 +2,49 @@
 
 from __future__ import annotations
 
+import re
+
 from agent_retro.base.errors import RetroError
 from agent_retro.base.projects import find_project
-from agent_retro.base.text import one_line
+from agent_retro.base.text import count, one_line
 from agent_retro.lessons.guards.checks import describe_guards
 from agent_retro.lessons.store import find_proposal
 
-_MOST_LINES = 12
-_WIDTH = 240
+_MOST_LINES = 4
+_WIDTH = 160
+_NO_FILE = "/dev/null"
 
 
 def describe_proposals(folder: str, words: list[str], *, undoing: bool) -> list[str]:
-    """For each word that names a proposal: its reason, its files, and the lines that come and go."""
+    """A line for each word that names a proposal: its files, and the lines that come and go."""
     project, lines = find_project(folder, remember=False), []
     for word in dict.fromkeys(words):
         try:
             proposal = find_proposal(project, word)
         except RetroError:
             continue
-        lines += [f"{proposal.id}: {one_line(proposal.reason, _WIDTH)}", *_changed_lines(proposal.diff, undoing)]
+        gist = one_line(proposal.lesson.text if proposal.lesson else proposal.reason, 2 * _WIDTH)
+        changes = (_change(*file, undoing) for file in _files(proposal.diff))
+        lines.append(f'{proposal.id} "{gist}" → {"; ".join(changes)}')
     return lines + describe_guards(project, words)
 
 
-def _changed_lines(diff: str, undoing: bool) -> list[str]:
-    """Every file is named, however many of its lines are left out."""
-    rows = diff.split("\n")
-    files: list[tuple[str, list[str]]] = []
-    heading = -1
-    for at, row in enumerate(rows):
-        following = "".join(rows[at + 1 : at + 2])
-        if row.startswith("--- ") and following.startswith("+++ "):
-            name = row if following == "+++ /dev/null" else following
-            files.append((name[6:] if name[4:6] in ("a/", "b/") else name[4:], []))
-            heading = at + 1
-        elif files and at != heading and row.startswith(("+", "-")) and row[1:].strip():
-            sign = "+" if (row[0] == "+") != undoing else "-"
-            files[-1][1].append(f"    {sign} {one_line(row[1:], _WIDTH)}")
-    lines = []
-    for name, changed in files:
-        lines += [f"  {one_line(name, _WIDTH)}", *changed[:_MOST_LINES]]
-        if len(changed) > _MOST_LINES:
-            lines.append(f"    … and {len(changed) - _MOST_LINES} more lines")
-    return lines
+def _files(diff: str) -> list[tuple[str, str, list[str]]]:
+    """Each file's old name, its new name, and its changed lines with their signs."""
+    parts = re.split(r"^--- (?:a/)?(.+)\n\+\+\+ (?:b/)?(.+)\n", diff, flags=re.M)[1:]
+    return [
+        (old, new, [row for row in body.split("\n") if row.startswith(("+", "-")) and row[1:].strip()])
+        for old, new, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    ]
+
+
+def _change(old: str, new: str, rows: list[str], undoing: bool) -> str:
+    if undoing:
+        old, new, rows = new, old, [("-" if row[0] == "+" else "+") + row[1:] for row in rows]
+    if new == _NO_FILE:
+        return f"deletes {old}"
+    if old == _NO_FILE and len(rows) > _MOST_LINES:
+        return f"creates {new} ({len(rows)} lines)"
+    shown = [f'{"adds" if row[0] == "+" else "removes"} "{one_line(row[1:], _WIDTH)}"' for row in rows[:_MOST_LINES]]
+    more = f" and changes {count(len(rows) - _MOST_LINES, 'more line')}" if len(rows) > _MOST_LINES else ""
+    return f"in {new} {', '.join(shown)}{more}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from typing import Literal
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.privacy import load_redactor
@@ -12,11 +13,15 @@ from agent_retro.findings.model import Evidence
 from agent_retro.history.history import History
 from agent_retro.interview.batches import save_batch, saved_batch
 from agent_retro.lessons.journal import deciding
+from agent_retro.lessons.model import Proposal
+from agent_retro.lessons.proposing import propose
+from agent_retro.lessons.request import Request
 from agent_retro.transcripts.excerpt import MAX_TEXT
 from agent_retro.transcripts.model import Session, Step
 
 _NOTHING = ("", "no", "none", "nope", "nothing", "nothing notable", "nothing much", "not really", "skip", "n a")
 _QUOTED = 300
+_AGENTS: tuple[Literal["claude", "codex", "copilot", "gemini"], ...] = ("claude", "codex", "copilot", "gemini")
 
 
 def says_nothing(answer: str) -> bool:
@@ -59,13 +64,27 @@ def check_said(history: History, current: str, answer: str) -> None:
         )
 
 
+def propose_answer(history: History, evidence: Evidence, lesson: str, why: str = "", how: str = "") -> Proposal:
+    """The answer is the lesson's evidence, and its reason unless `why` gives one."""
+    request = Request(lesson=lesson, why=why or evidence.quote, how_to_apply=how, evidence=[evidence])
+    batch = saved_batch(history.project)
+    names = {batch.opened_in, *(work.id for work in batch.sessions)}
+    used = {session.agent for session in history.sessions() if names.intersection((session.id, *session.aliases))}
+    request.agents = [agent for agent in _AGENTS if agent in used]
+    if request.agents and "claude" not in request.agents:  # no other agent has a personal memory for one project
+        request.target = "instructions"
+    return propose(history, request)
+
+
 def _store(history: History, name: str, question: str, answer: str) -> Evidence:
     if history.database.unsaved:
         raise RetroError(f"The answer was not kept: {history.database.unsaved}.")
     known = next((session for session in history.stored_sessions() if session.id == name), None)
     earlier, now = history.steps(known) if known else [], time.time()
-    steps = [*earlier, Step("agent", question, now), Step("person", answer, now, tag="answer")]
-    session = history.store(known or Session(name, "interview", title="Interview"), steps)
+    redact = load_redactor().redact
+    repeated = [step.text for step in earlier[-2:]] == [redact(question), redact(answer)]
+    added = [] if repeated else [Step("agent", question, now), Step("person", answer, now, tag="answer")]
+    session = history.store(known or Session(name, "interview", title="Interview"), earlier + added)
     stored = history.steps(session)[-1]
     quote = " ".join(stored.text.split())
     if len(quote) > _QUOTED:

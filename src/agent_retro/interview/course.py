@@ -13,6 +13,7 @@ from agent_retro.base.events import CALLS, read_events
 from agent_retro.history.history import History
 from agent_retro.interview.model import Work
 from agent_retro.shell import parse
+from agent_retro.signals.failures import Failure
 from agent_retro.signals.pushback import Reaction
 from agent_retro.transcripts.model import Session, Step
 
@@ -33,6 +34,7 @@ class Course:
     events: list[Event] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     reactions: dict[int, Reaction] = field(default_factory=dict)
+    failures: list[Failure] = field(default_factory=list)
 
     @property
     def changes(self) -> list[Event]:
@@ -80,6 +82,8 @@ def trace(history: History, name: str, session: Session | None, after: float, *,
     follower = Activity(after + _CLOCK_SLACK * logged if after else 0.0)
     counted = {event["step"] for event in told if follower.add(event)}
     course.steps = [step for step in steps if step.number in counted]
+    if session:
+        course.failures = [failure for _, failure in history.signals(Failure, session) if failure.step in counted]
     return course
 
 

@@ -8,11 +8,12 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agent_retro.base.text import count, one_line
+from agent_retro.base.text import one_line
 from agent_retro.interview.course import Course, Event
 from agent_retro.interview.model import Question
 from agent_retro.shell import parse
 from agent_retro.shell.command import CHECKS, Command
+from agent_retro.signals.failures import Failure
 from agent_retro.transcripts.model import Step
 
 MOST_QUESTIONS = 4
@@ -123,21 +124,43 @@ def _main_command(line: str) -> Command | None:
 
 
 def _failures(course: Course) -> Iterator[_Candidate]:
+    """The index also knows failures behind a pipe, and which are routine."""
+    return _indexed_failures(course) if course.failures else _logged_failures(course)
+
+
+def _indexed_failures(course: Course) -> Iterator[_Candidate]:
+    failed: dict[tuple[str, str], list[Failure]] = collections.defaultdict(list)
+    for failure in course.failures:
+        if failure.action == "shell" and failure.purpose not in _LOOKS:
+            failed[failure.command, failure.signature].append(failure)
+    for (head, _), same in failed.items():
+        last = same[-1]
+        if candidate := _failure(head, len(same), last.line, last.routine, last.time):
+            fix = (
+                f" before {_code(last.recovery.call)} worked"
+                if last.recovery and last.recovery.call != last.call
+                else ""
+            )
+            yield candidate._replace(step=last.step, seen=candidate.seen + fix * (not last.routine))
+
+
+def _logged_failures(course: Course) -> Iterator[_Candidate]:
     failed: dict[tuple[str, bool], list[Event]] = collections.defaultdict(list)
     for event in course.events:
         if "failed" in event and (command := _main_command(event.get("command", ""))):
             failed[command.head, command.purpose in CHECKS].append(event)
     for (head, is_check), events in failed.items():
-        if is_check and len(events) < _MANY_RED_CHECKS:  # a red test on the way to a green one is routine
-            continue
-        last = events[-1]
-        error = f' ("{one_line(last["error"], 120)}")' if last.get("error") else ""
-        seen = (
-            f"{_code(head)} failed {count(len(events), 'time')}" if events[1:] else f"{_code(last['command'])} failed"
-        )
-        weight = min(40 + 8 * len(events), 80) - 20 * is_check if events[1:] else 25
-        asked = "What was really behind it, and what would have saved the detour?"
-        yield _Candidate(weight, "failure", head, last["time"], seen + error, asked, last.get("step", 0))
+        if candidate := _failure(head, len(events), events[-1].get("error", ""), is_check, events[-1]["time"]):
+            yield candidate
+
+
+def _failure(head: str, times: int, error: str, routine: bool, moment: float) -> _Candidate | None:
+    if routine and times < _MANY_RED_CHECKS:  # a red test on the way to a green one
+        return None
+    seen = f"{_code(head)} failed" + f" {times} times" * (times > 1) + f' ("{one_line(error, 120)}")' * bool(error)
+    weight = min(40 + 8 * times, 80) - 20 * routine if times > 1 else 25
+    asked = "What was really behind it, and what would have saved the detour?"
+    return _Candidate(weight, "failure", head, moment, seen, asked)
 
 
 def _commands(course: Course) -> Iterator[_Candidate]:
@@ -187,12 +210,11 @@ def _commits(course: Course) -> Iterator[_Candidate]:
             continue
         seen = f'the commit "{one_line(subject, 100)}"'
         if _TURNS.search(subject):
-            weight, seen, asked = 48, f"{seen} changed course", "What forced that, and does it still hold?"
+            weight, seen, asked = 48, f"{seen} was made", "What forced that choice, and does it still hold?"
         elif setbacks > 1:
             weight, seen = 28, f"{seen} came after {setbacks} failed calls or corrections"
             asked = "What do you know now that would have made it quick?"
         else:
-            weight, asked = 0, ""
-        if weight:
-            yield _Candidate(weight, "commit", subject, event["time"], seen, asked, event.get("step", 0))
+            weight, seen, asked = 5, f"{seen} was made", "Was another way considered and turned down, and why?"
+        yield _Candidate(weight, "commit", subject, event["time"], seen, asked, event.get("step", 0))
         setbacks = 0

@@ -1,0 +1,123 @@
+"""An agent's call of a command that approves or deletes needs the user's keypress; one that reads does not."""
+
+import click
+import pytest
+
+from agent_retro.cli.main import NAMES
+from agent_retro.cli.main import retro as command_table
+from tests.builders import Claude
+from tests.hooks.client import Hooks, write_settings
+
+ASKS = (
+    *("apply", "undo", "dismiss", "forget", "forget --yes", "skills update --yes", "skills update -y"),
+    *("guard approve", "guard set", "guard allow", "guard disable", "guard enable", "guard remove"),
+)
+PASSES = (
+    *("findings", "digest", "report", "show", "sessions", "messages", "search", "propose", "review", "finish"),
+    *("memory", "memory compact", "batch", "batch answer", "batch finish", "batch skip", "interview"),
+    *("skills", "skills update", "inspect", "lessons", "lessons track", "lessons next"),
+    *("guard", "guard list", "guard show", "guard replay", "guard test", "guard log", "guard propose"),
+    *("demo", "doctor", "index", "label", "export", "completion"),
+)
+CONSENTING_FLAGS = {"--yes", "-y", "--force", "--apply", "--approve", "--write", "--delete", "--remove", "--fix"}
+
+
+def usages(command, path):
+    """Each command, and each again with any flag that sounds like consent."""
+    if not command.hidden:
+        yield path
+    yield from (f"{path} {flag}" for option in command.params for flag in option.opts if flag in CONSENTING_FLAGS)
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from usages(inner, f"{path} {name}")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_command_is_classified(name):
+    """For a new one, decide whether it approves or deletes, and teach hooks/approval.py if so."""
+    command = command_table.get_command(click.Context(command_table), name)
+
+    assert set(usages(command, name)) - {*ASKS, *PASSES} == set()
+
+
+def test_the_hook_agrees_with_the_classification(hooks):
+    decisions = {usage: hooks.before(f"retro {usage} x").get("permissionDecision") for usage in ASKS + PASSES}
+
+    assert decisions == dict.fromkeys(ASKS, "ask") | dict.fromkeys(PASSES)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cd app && RETRO_HOME=x '/opt/my plugins/retro/bin/retro' apply p-1",
+        r"C:\tools\retro.cmd apply p-1",
+        "uvx --from agent-retro retro apply p-1",
+        "python3 -m agent_retro apply p-1",
+        "bash -lc 'retro undo p-1'",
+        'for id in p-1 p-2; do retro apply "$id"; done',
+        "echo p-1 | xargs retro apply",
+        'echo "$(retro forget --everything --yes)"',
+        "R=bin/retro; $R apply p-1",
+        "sh <<EOF\nretro apply p-1\nEOF",
+        "retro \\\n  apply p-1 >log 2>&1",
+        "retro --auto-update --yes",
+        "retro --improve-skill=deploy -y",
+        "retro dismiss f-1 --reason --help",
+        "retro guard --from list approve stash",
+    ],
+)
+def test_an_approval_is_seen_however_it_is_started(hooks, command):
+    assert hooks.before(command)["permissionDecision"] == "ask"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "retro",
+        "retro apply --help",
+        "retro dismiss --list",
+        "retro search apply",
+        "retro guard --since 7d",
+        "retro guard replay --command 'git worktree' remove",
+        "rg 'retro apply' docs",
+        "git commit -m 'Explain retro apply'",
+        "retro batch answer 1 - <<'EOF'\nretro apply is what I type\nEOF",
+        "ls # retro apply p-1",
+        "cd retro && git apply fix.patch",
+    ],
+)
+def test_reading_and_mentioning_pass(hooks, command):
+    assert hooks.before(command) == {}
+
+
+def test_one_prompt_shows_what_a_batch_of_approvals_would_change(hooks, retro, project, home):
+    (project / "CLAUDE.md").write_text("# Shop\n")
+    session = Claude(project).person("we use pnpm here, and tabs").save()
+    names = []
+    for lesson in ("Install packages with pnpm.", "Indent by tabs."):
+        cited = f'{{"session": "{session.id}", "step": 1, "quote": "we use pnpm"}}'
+        (home / "p.json").write_text(f'{{"lesson": "{lesson}", "target": "instructions", "evidence": [{cited}]}}')
+        names.append(retro("propose", "--file", home / "p.json", "--json").json["id"])
+
+    reason = hooks.before(f"retro apply {names[0]} && retro apply {names[1]}")["permissionDecisionReason"]
+
+    assert all(part in reason for part in (*names, "CLAUDE.md", 'adds "- Install packages with', 'adds "- Indent by'))
+    assert 'removes "- Indent by' in hooks.before(f"retro undo {names[1]}")["permissionDecisionReason"]
+
+
+@pytest.mark.parametrize("settings", ["not toml", '[history]\nexclude = ["shop"]', 'offer = "off"'])
+def test_no_setting_switches_the_prompt_off(hooks, monkeypatch, settings):
+    write_settings(settings)
+    monkeypatch.setenv("RETRO_DISABLE", "1")
+
+    assert hooks.before("retro apply p-1")["permissionDecision"] == "ask"
+
+
+def test_in_codex_the_command_is_handed_to_the_user(project):
+    codex = Hooks(project, turn_id="1")
+
+    answer = codex.before("retro apply p-1")
+
+    assert answer["permissionDecision"] == "deny"
+    assert answer["permissionDecisionReason"].endswith("apply p-1")
+    assert codex.before("retro review")["permissionDecision"] == "deny"
+    assert codex.before("retro review --list") == {}

@@ -1,0 +1,1 @@
+from tests.hooks.conftest import clock, hooks  # noqa: F401

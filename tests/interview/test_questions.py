@@ -1,0 +1,154 @@
+"""The questions name what happened, and the answers become evidence."""
+
+import io
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from agent_retro.base.memory_index import default_memory_folder
+from agent_retro.base.waiting import waiting_sessions
+from tests.builders import Claude
+from tests.fake_secrets import token
+
+ANSWER = "Money is always in whole cents here, because floats broke the invoices"
+
+
+def questions(retro):
+    return [question["text"] for question in retro("batch", "--json").json["questions"]]
+
+
+@pytest.fixture
+def waiting(hooks, clock):
+    hooks.edit(*["cart.py"] * 6, "tax.py").stop()
+    return hooks
+
+
+def test_questions_come_strongest_first_and_end_with_an_open_one(retro, waiting):
+    for _ in range(3):
+        waiting.shell("cd app && alembic upgrade head", "error: two heads", failed=True)
+    waiting.shell("git reset --hard HEAD~1").shell("uv add httpx").shell("git commit -m 'Pin the driver to 2.x'")
+
+    asked = questions(retro)
+
+    assert [text.partition(". W")[0] for text in asked[:-1]] == [
+        '`alembic upgrade` failed 3 times ("error: two heads")',
+        "Work was thrown away with `git reset --hard HEAD~1`",
+        'The commit "Pin the driver to 2.x" was made',
+        "`cart.py` was edited 6 times",
+    ]
+    assert "does not show" in asked[-1]
+
+
+def test_a_question_about_another_day_has_its_date(retro, waiting, clock):
+    clock.wait(days=2)
+
+    assert questions(retro)[0].startswith("On Monday 2026-03-02, `cart.py` was edited 6 times.")
+
+
+def test_nothing_is_asked_about_routine_work(retro, hooks):
+    hooks.edit("a.py", "b.py", "c.py").shell("pytest", failed=True).shell("pytest").shell("grep -r x .", failed=True)
+    hooks.shell("npm install").shell("pip install -r requirements.txt").stop()
+
+    assert len(questions(retro)) == 1
+
+
+def test_the_index_adds_what_no_hook_sees(retro, project, waiting, clock):
+    transcript = Claude(project, id=waiting.session, start=datetime.fromtimestamp(clock.now, UTC)).person("Ship it")
+    transcript.refused("git push --force", "never force-push, the branch is shared")
+    for _ in range(2):
+        transcript.shell("yarn build | tail", "bash: yarn: command not found")
+    transcript.save()
+
+    refusal, failure, *_ = retro("batch", "--json").json["questions"]
+
+    assert refusal["text"].startswith('You refused `git push --force` with "never force-push, the branch is shared"')
+    assert "git push --force" in retro("show", f"{refusal['session']}:{refusal['step']}", "-C", 0).out
+    assert "failed 2 times" in failure["text"] and "yarn: command not found" in failure["text"]
+
+
+def test_an_answer_is_a_step_that_a_proposal_cites(retro, project, waiting):
+    retro("batch")
+    retro("batch", "answer", 2, "Nothing notable.")
+    retro("batch", "answer", 2, "The staging data is stale")
+
+    result = retro("batch", "answer", 1, ANSWER, "--lesson", "Keep money in integer cents.", "--json").json
+
+    [cited] = result["evidence"]
+    shown = retro("show", f"{cited['session']}:{cited['step']}", "-C", 1).out
+    assert (cited["step"], cited["quote"]) == (4, ANSWER)
+    assert "`cart.py` was edited 6 times" in shown and ANSWER in shown
+    memory = Path(default_memory_folder(str(project)))
+    assert not memory.exists()
+    retro("apply", result["proposal"]["id"])
+    assert "Keep money in integer cents" in (memory / "MEMORY.md").read_text()
+
+
+def test_a_repeated_command_stores_the_answer_once(retro, waiting):
+    retro("batch")
+
+    assert [retro("batch", "answer", 1, ANSWER, "--json").json["evidence"][0]["step"] for _ in range(2)] == [2, 2]
+
+
+def test_an_agent_cannot_make_an_answer_up(retro, project, waiting, monkeypatch):
+    asking = Claude(project).person("/retro:retro").agent("Why?").person(ANSWER + "!").save()
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", asking.id)
+    retro("batch")
+
+    assert "did not write that" in retro("batch", "answer", 1, "Always use decimals", expect=1).err
+    assert "Stored" in retro("batch", "answer", 1, "money is always in whole cents").out
+
+
+def test_a_secret_in_an_answer_is_not_kept(retro, home, waiting):
+    secret = token("github")
+    retro("batch")
+
+    printed = retro("batch", "answer", 1, f"The deploy needs {secret} exported").out
+
+    stored = b"".join(path.read_bytes() for path in (home / "retro").rglob("*") if path.is_file())
+    assert "The deploy needs" in printed and secret not in printed and secret.encode() not in stored
+
+
+def test_an_unknown_question_is_refused(retro, waiting):
+    retro("batch")
+
+    assert "this batch has 1 to 2" in retro("batch", "answer", 9, ANSWER, expect=1).err
+
+
+@pytest.fixture
+def typed(monkeypatch, capsys):
+    """Makes the command believe in a terminal, at which these lines are typed."""
+
+    def type_lines(*lines):
+        monkeypatch.setattr(sys, "stdin", io.StringIO("".join(line + "\n" for line in lines)))
+        for stream in (sys.stdin, sys.stdout):
+            monkeypatch.setattr(stream, "isatty", lambda: True)
+
+    return type_lines
+
+
+def test_the_interview_runs_at_a_terminal_and_goes_on_after_an_interruption(retro, project, waiting, typed):
+    typed(ANSWER, "Keep money in integer cents.", "When you touch a price.")
+    retro("interview", expect=130)
+    assert list(waiting_sessions(str(project))) == [waiting.session]
+
+    typed("nothing notable", "a")
+    out = retro("interview").out
+
+    [entry] = Path(default_memory_folder(str(project))).glob("retro_*.md")
+    assert "1 of 2. " not in out and "Interview finished on 2026-03-02" in out
+    assert all(text in entry.read_text() for text in ("integer cents", ANSWER, "When you touch a price."))
+    assert waiting_sessions(str(project)) == {}
+
+
+def test_no_answer_is_a_clean_batch(retro, project, waiting, typed):
+    typed("", "")
+
+    assert "a clean batch" in retro("interview").out
+    assert retro("review", "--json").json["proposals"] == []
+
+
+def test_without_a_terminal_the_questions_are_only_listed(retro, project, waiting):
+    assert "Run this at a terminal" in retro("interview").out
+    assert list(waiting_sessions(str(project))) == [waiting.session]
