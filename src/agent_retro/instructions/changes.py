@@ -83,11 +83,11 @@ class Outcome:
     def diff(self) -> str:
         old, new = (parse_document(content or b"").lines for content in (self.before, self.after))
         inside = not self.file.startswith(("/", "~")) and self.file[1:2] != ":"
-        names = [
+        was, becomes = [
             "/dev/null" if content is None else side * inside + self.file
             for side, content in (("a/", self.before), ("b/", self.after))
         ]
-        return "".join(line + "\n" for line in difflib.unified_diff(old, new, *names, n=2, lineterm=""))
+        return "".join(line + "\n" for line in difflib.unified_diff(old, new, was, becomes, n=2, lineterm=""))
 
 
 def digest(content: bytes | None) -> str:

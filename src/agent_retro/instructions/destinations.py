@@ -27,10 +27,13 @@ def shared_files(instructions: Instructions, agents: Sequence[str]) -> list[Path
     chosen: list[Path] = []
     waiting = set(agents)
 
-    def merit(path: Path) -> tuple[int, bool, int, int]:
+    def merit(path: Path) -> tuple[int, bool, int, bool, int]:
         file = existing[path]
         served = waiting & reached[path]
-        return len(served), not generated_notice(file.document.lines), len(served - set(file.cuts)), len(reached[path])
+        by_hand = not generated_notice(file.document.lines)
+        # Copilot's command line reads the others' files too, but its other forms may not.
+        its_own = served == {"copilot"} and file.name == _COPILOT_FILE
+        return len(served), by_hand, len(served - set(file.cuts)), its_own, len(reached[path])
 
     while any(waiting & served for served in reached.values()):
         chosen.append(max(existing, key=merit))

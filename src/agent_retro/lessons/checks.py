@@ -23,6 +23,7 @@ _ECHO = 0.4
 _RAW_QUOTE_WORDS = 12
 _MOST_POINTED_OUT = 3
 
+_PERSONS_WORDS = "A preference must rest on a person's words: cite a step from `retro messages`."
 _CONVERSATION = re.compile(
     r"^(?:no|nope|ok(?:ay)?|hey|wait|hmm+|ugh)[,.!]|\b(?:I|you|please|pls|again|just|wtf)\b|\?|!!", re.I
 )
@@ -58,31 +59,20 @@ def check_wording(lesson: str, evidence: Sequence[Evidence]) -> list[str]:
 
 def check_grounds(history: History, request: Request, finding: Finding | None) -> list[str]:
     """A lesson rests on what a person said or on what went wrong, and never on what a tool's output asked for."""
-    if any(cited.by == "person" for cited in request.evidence):
+    spoken = [cited.quote for cited in request.evidence if cited.by == "person"]
+    if not any(_echoes(request.lesson, quote) for quote in spoken):
+        for cited in request.evidence:
+            _check_no_demand(history, cited, request.lesson)
+    if spoken:
         return []
-    advice = "A preference must rest on a person's words: cite a step from `retro messages`."
     if request.kind == "preference" or (finding and finding.kind == "preference"):
-        raise RetroError(f"No quote is a person's. {advice}")
-    own = {(cited.session, cited.step) for cited in finding.evidence} if finding else set()
-    happened = False
-    for cited in request.evidence:
-        session = history.session(cited.session)
-        step = history.step(session, cited.step)
-        if step is None or step.status == "refused":  # a hook's or a rule's reason is the user's own setting
-            happened = True
-            continue
-        said = (line for line in f"{step.text}\n{step.output}".split("\n") if _ADDRESSES_THE_AGENT.search(line))
-        if any(_echoes(request.lesson, line) for line in said):
-            raise RetroError(
-                f"The lesson repeats a demand in {session.short}:{step.number}, which no person wrote. {advice}"
-            )
-        ran = step.kind == "call" and (cited.by == "agent" or step.status == "error" or judge_call(step) is not None)
-        happened = happened or ran or (cited.session, cited.step) in own
-    if happened:
+        raise RetroError(f"No quote is a person's. {_PERSONS_WORDS}")
+    found = {(cited.session, cited.step) for cited in finding.evidence} if finding else set()
+    if any((cited.session, cited.step) in found or _happened(history, cited) for cited in request.evidence):
         return []
     if request.kind != "fact":
         raise RetroError(
-            f"The evidence is only a tool's output or the agent's own account, and nothing in it went wrong. {advice} "
+            f"The evidence is only what a tool or the agent wrote, and nothing failed. {_PERSONS_WORDS} "
             'For a fact that you have checked, set "kind": "fact".'
         )
     return [
@@ -129,6 +119,26 @@ def ignored_error(place: str) -> RetroError:
         f"This is already written at {place}, and was ignored since. A duplicate in firmer words would not help: "
         "`retro lessons` shows how to escalate it."
     )
+
+
+def _check_no_demand(history: History, cited: Evidence, lesson: str) -> None:
+    """The reason that a hook or a rule gives for a refusal is the user's own setting, and may be repeated."""
+    session = history.session(cited.session)
+    step = history.step(session, cited.step)
+    if cited.by == "person" or step is None or step.status == "refused" or step.tag == "hook":
+        return
+    demands = filter(_ADDRESSES_THE_AGENT.search, f"{step.text}\n{step.output}".split("\n"))
+    if any(_echoes(lesson, line) for line in demands):
+        place = f"{session.short}:{step.number}"
+        raise RetroError(f"The lesson repeats a demand in {place}, which no person wrote. {_PERSONS_WORDS}")
+
+
+def _happened(history: History, cited: Evidence) -> bool:
+    """The citation shows what the agent did or what went wrong, and not merely something that it read or said."""
+    step = history.step(history.session(cited.session), cited.step)
+    if step is None or step.kind != "call":
+        return step is not None and step.tag == "hook"
+    return cited.by == "agent" or step.status in ("error", "refused") or judge_call(step) is not None
 
 
 def _echoes(lesson: str, line: str) -> bool:

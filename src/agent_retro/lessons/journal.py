@@ -12,13 +12,13 @@ import errno
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
-from agent_retro.base.atomic import locked
+from agent_retro.base.atomic import LockTimeoutError, locked
 from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import data_folder, make_data_folder
 from agent_retro.instructions.changes import ConflictError, digest
@@ -50,11 +50,18 @@ def deciding(again: str) -> Iterator[None]:
     There is one lock for all projects, since they share the user's own instruction files.
     """
     try:
-        with locked(os.path.join(make_data_folder(), "decisions.lock"), timeout=120):
+        with locked(_lock_path(), timeout=120):
             _settle()
             yield
     except OSError as error:
         raise RetroError(_explained(error, again)) from error
+
+
+def recover() -> None:
+    """Clear up after a process that was killed while it wrote. This never waits: whoever holds the lock is alive."""
+    if os.path.exists(_plan_path()):
+        with contextlib.suppress(OSError, LockTimeoutError), locked(_lock_path(), timeout=0):
+            _settle()
 
 
 def missing_folders(paths: Sequence[Path]) -> list[Path]:
@@ -88,8 +95,8 @@ def commit(writes: Sequence[Write]) -> None:
             _settle()
 
 
-def remove_empty(folders: Sequence[str | Path]) -> None:
-    for folder in sorted(map(os.fspath, folders), reverse=True):
+def remove_empty(folders: Iterable[Path]) -> None:
+    for folder in sorted(folders, reverse=True):
         with contextlib.suppress(OSError):
             os.rmdir(folder)
 
@@ -140,7 +147,7 @@ def _settle() -> None:
             if os.path.lexists(leftover):
                 os.unlink(leftover)
     if not committed:
-        remove_empty(plan.folders)
+        remove_empty(map(Path, plan.folders))
     os.unlink(_plan_path())
 
 
@@ -153,6 +160,10 @@ def _flush(folders: list[Path]) -> None:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
+
+
+def _lock_path() -> Path:
+    return Path(make_data_folder(), "decisions.lock")
 
 
 def _plan_path() -> Path:

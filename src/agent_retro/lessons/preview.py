@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +36,7 @@ class Preview:
 
 def preview(instructions: Instructions, changes: Sequence[Change], agents: Sequence[str]) -> Preview:
     """Refuses a file that may not be written. `agents` are those that the new lines are meant for."""
-    outcomes = {}
+    outcomes: dict[Path, Outcome] = {}
     for change in changes:
         path = checked_target(instructions, change.file)
         if path in outcomes:
@@ -64,6 +65,10 @@ def _check_writable(instructions: Instructions, path: Path, outcome: Outcome) ->
     file = instructions.file(path)
     if file and file.kind == "log":
         raise RetroError(f"{outcome.file} is a daily log, which retro never changes.")
+    if file and os.stat(path).st_nlink > 1:
+        twins = [other.name for other in instructions.files if other is not file and os.path.samefile(other.path, path)]
+        if twins:
+            raise RetroError(f"{file.name} is a hard link to {twins[0]}, and a write would part them. Use a symlink.")
     lines = parse_document(outcome.before or b"").lines
     for start, _, _ in outcome.replacements if file else ():
         if notice := generated_notice(lines, start):

@@ -44,7 +44,7 @@ def propose(
     counted = finding.sessions if finding else replaces.sessions if replaces else []
     sessions = list(dict.fromkeys([*counted, *(cited.session for cited in request.evidence)]))
     replaced = replaces.id if replaces else ""
-    agents = list(request.agents) or _agents(history, sessions)
+    agents: list[str] = [*request.agents] or _agents(history, sessions)
     notes = checks.check_finding(finding, request) if finding else []
     if request.evidence and request.lesson:
         notes += checks.check_grounds(history, request, finding)

@@ -1,4 +1,4 @@
-"""The proposals of a project, a file each. Reading takes no lock, so it works where writing is refused."""
+"""The proposals of a project, a file each. Reading waits for no lock, and works where writing is refused."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import msgspec
 from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import data_folder
 from agent_retro.base.projects import Project
-from agent_retro.lessons.journal import Write, deciding
+from agent_retro.lessons.journal import Write, deciding, recover
 from agent_retro.lessons.model import Event, Proposal, State
 from agent_retro.lessons.records import encoded, read_record, record_bytes, write_record
 
@@ -55,10 +55,12 @@ def forget_evidence(sessions: Collection[str]) -> None:
         for path in paths:
             proposal = read_record(path, Proposal)
             if proposal and any(cited.session in sessions for cited in proposal.evidence):
-                for holder in filter(None, (proposal, proposal.request)):
-                    holder.evidence = [cited for cited in holder.evidence if cited.session not in sessions]
+                proposal.evidence = [cited for cited in proposal.evidence if cited.session not in sessions]
+                if proposal.request:
+                    proposal.request.evidence = proposal.evidence
                 write_record(path, proposal)
 
 
 def _paths(project: Project) -> list[Path]:
+    recover()
     return sorted((project.data / "proposals").glob("p-*.json"))

@@ -14,7 +14,7 @@ from agent_retro.base.errors import RetroError
 from agent_retro.base.projects import Project
 from agent_retro.instructions.document import parse_document, read_content
 from agent_retro.instructions.targets import resolved
-from agent_retro.lessons.journal import Write
+from agent_retro.lessons.journal import Write, recover
 from agent_retro.lessons.records import encoded, read_record, record_bytes
 from agent_retro.transcripts.model import Session
 
@@ -40,6 +40,7 @@ class ScoutMark(msgspec.Struct, frozen=True):
 
 
 def read_watermark(project: Project) -> Watermark:
+    recover()
     return read_record(_path(project), Watermark) or Watermark()
 
 
