@@ -1,12 +1,18 @@
-"""The `[privacy]` table of the settings."""
+"""The `[privacy]` table of the settings, and bringing the event logs in line with it."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from agent_retro.base.errors import RetroError
+from agent_retro.base.events import log_file, parse_events, read_log
+from agent_retro.base.quickjson import dumps
 from agent_retro.base.redaction import Redactor
 from agent_retro.base.settings import read_settings, settings_file
+from agent_retro.base.waiting import logged_sessions
+
+_LOGGED_TEXTS = ("path", "command", "error", "commit")
 
 
 @dataclass(frozen=True)
@@ -25,3 +31,28 @@ def load_redactor() -> Redactor:
         return Redactor(patterns)
     except RetroError as error:
         raise RetroError(f"{settings_file()}: in [privacy], {error}") from error
+
+
+def redact_logs(redact: Callable[[str], str]) -> None:
+    """Put the event logs through new patterns.
+
+    A line is overwritten where it stands and keeps its length, since hooks append meanwhile and remember offsets.
+    """
+    for session in logged_sessions():
+        offset = 0
+        for line in read_log(session, 0).split(b"\n"):
+            if (clean := _redacted_line(line, redact)) != line:
+                with open(log_file(session), "r+b") as file:
+                    file.seek(offset)
+                    file.write(clean)
+            offset += len(line) + 1
+
+
+def _redacted_line(line: bytes, redact: Callable[[str], str]) -> bytes:
+    event = next(parse_events(line), {})
+    changed = {key: text for key in _LOGGED_TEXTS if key in event and (text := redact(event[key])) != event[key]}
+    if not changed:
+        return line
+    # A mark can be longer than what it hides. Then the whole field goes.
+    forms = (dumps(event | fields).encode() for fields in (changed, dict.fromkeys(changed, "?")))
+    return next((form for form in forms if len(form) <= len(line)), b"").ljust(len(line))

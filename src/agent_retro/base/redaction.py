@@ -18,6 +18,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+LONGEST_END = 250_000
+
+_MARGIN = 20_000
 _PASSES = 4
 _GENERAL = ("key", "token", "secret", "password", "custom")
 _RUN = "x" * SHORTEST_RUN
@@ -31,6 +34,9 @@ _PASSWORD_FLAG = re.compile("-(?<= -)(?:[pPau]|-[up])").search
 _MOST_SEEN = 50_000
 _seen: dict[str, bool] = {}
 """Whether each long run that holds no token looks random. Paths, names and ids repeat all through a history."""
+_SHORT = 200
+_clean: set[str] = set()
+"""Short texts that hold no secret: the same paths and commands come again and again."""
 
 
 class Redactor:
@@ -49,6 +55,9 @@ class Redactor:
 
     def redact(self, text: str) -> str:
         """The text without its secrets. Redacting it again changes nothing."""
+        short = len(text) <= _SHORT and not self._custom
+        if short and text in _clean:
+            return text
         if "\x1b" in text:
             # Colour codes part a name from its value, and split a token that grep has highlighted.
             bare = strip_escapes(text)
@@ -61,7 +70,16 @@ class Redactor:
                 text, before = _replace(text, spans), text
                 if text == before or not (spans := self._spans(text)):
                     break
+        elif short and len(_clean) < _MOST_SEEN:
+            _clean.add(text)
         return text
+
+    def redact_ends(self, text: str) -> str:
+        """Like `redact`, for text that is cut afterwards anyway: the middle of a huge one is dropped unread."""
+        if len(text) <= 2 * LONGEST_END:
+            return self.redact(text)
+        # What lies next to the cut goes too, since half a secret cannot be recognised.
+        return f"{self.redact(text[:LONGEST_END])[:-_MARGIN]}\n…\n{self.redact(text[-LONGEST_END:])[_MARGIN:]}"
 
     def _spans(self, text: str) -> list[Span]:
         spans = _built_in(text)

@@ -208,6 +208,7 @@ def _nothing_found(history: History) -> str:
     lines = [f"No transcripts found{whose}. Looked in:"]
     lines += [f"  {root}{'' if os.path.exists(root) else ' (not there)'}" for root in coverage.roots]
     lines += [f"Skipped {path}: {reason}" for path, reason in list(coverage.skipped.items())[:5]]
+    lines += [f"Much of {path} is in an unknown format: update retro." for path in coverage.drifted[:5]]
     lines.append("Run retro in a project where you have used an agent, or try:")
     if whose:
         lines.append("  retro --all-projects   every project on this machine")

@@ -72,7 +72,7 @@ class Result:
 def run_job(job: Job, rules: Rules) -> Result:
     session = job.session
     ledger: Ledger = unpack(job.ledger, Ledger) if job.ledger else Ledger()
-    redact = Redactor(rules.patterns).redact
+    redact = Redactor(rules.patterns).redact_ends
     recorder = Recorder(session, ledger, lambda page: unpack_steps(job.pages.get(page)), redact)
     known_steps = len(ledger.numbers)
     entries = _read_files(job.entries, recorder)
@@ -183,4 +183,5 @@ def _rewrite(job: Job, recorder: Recorder, change: Callable[[str], str]) -> None
         for step in recorder.page(page):
             step.text, step.output, step.path = change(step.text), change(step.output), change(step.path)
             step.added, step.removed = change(step.added), change(step.removed)
+            step.name, step.skill = recorder.redact(step.name), recorder.redact(step.skill)  # counts need names
             recorder.touch(step)

@@ -11,7 +11,7 @@ from typing import Protocol
 import msgspec
 
 from agent_retro.base.code import code_mark
-from agent_retro.base.privacy import load_redactor
+from agent_retro.base.privacy import load_redactor, redact_logs
 from agent_retro.base.projects import Project
 from agent_retro.base.redaction import Redactor
 from agent_retro.base.text import each_text
@@ -221,6 +221,8 @@ class Update:
     def _redact_leftovers(self) -> None:
         """What is not made again from the steps: a message in a reader's queue, and the signals from a bundle."""
         redact = Redactor(self.rules.patterns).redact
+        if not self.database.unsaved:
+            redact_logs(redact)
         with self.database.transaction() as connection:
             for path, state in connection.execute("SELECT path, state FROM files WHERE length(state)").fetchall():
                 clean = msgspec.msgpack.encode(each_text(msgspec.msgpack.decode(state), redact))

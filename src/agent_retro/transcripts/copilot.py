@@ -56,8 +56,9 @@ _LOOK_BACK = 50
 class State(msgspec.Struct):
     cwd: str = ""
     headless: bool = False
-    metered: bool = False
-    """Tokens come in records of their own, and not on the replies."""
+    prompt_line: int = 0
+    metered: str | None = None
+    """The model, where tokens come in records of their own and not on the replies."""
     invoked: Step | None = None
     """A skill that the person invoked, which is written before the command that they typed."""
     asking: list[str] = []
@@ -143,7 +144,7 @@ class _Reading:
         elif kind == "system.message" and self.thread == self.own:
             self._mode(string(data.get("content")))
         elif kind == "session.usage_record":
-            self.state.metered = True
+            self.state.metered = self.recorder.redact(string(mapping(data.get("usage")).get("model")))
             self._tokens(mapping(data.get("usage")), None)
         elif kind == "skill.invoked":
             name, folder = string(data.get("name")), portable(string(data.get("path"))).rpartition("/")[0]
@@ -168,7 +169,7 @@ class _Reading:
         """Only the system prompt tells a headless run, and later versions write it after the prompt."""
         self.state.headless = "running in non-interactive mode" in system_prompt[:2000]
         last = next((step for step in self.recorder.latest(self.own, _LOOK_BACK) if step.kind != "notice"), None)
-        if last and last.tag in ("typed", "command"):
+        if last and last.tag in ("typed", "command") and last.line == self.state.prompt_line:
             self.recorder.attribute(last, person=not self.state.headless)
 
     def _prompt(self, text: str, data: dict[str, Any]) -> None:
@@ -181,6 +182,7 @@ class _Reading:
         elif origin not in ("", "user") or self.thread != self.own or data.get("isAutopilotContinuation"):
             self._add(Step("program", text))
         else:
+            self.state.prompt_line = self.cursor.line
             skill, self.state.invoked = self.state.invoked, None
             tag = "command" if skill else "queued" if data.get("delivery") in ("steering", "queued") else "typed"
             self._add(
@@ -192,7 +194,7 @@ class _Reading:
     def _reply(self, data: dict[str, Any]) -> None:
         if data["content"].strip():
             self._add(Step("agent", data["content"]))
-        if "outputTokens" in data and not self.state.metered:
+        if "outputTokens" in data and self.state.metered is None:
             self._tokens(data, self.recorder.step(self.key))
 
     def _tokens(self, usage: dict[str, Any], step: Step | None) -> None:
@@ -249,22 +251,25 @@ class _Reading:
 
     def _abort(self, reason: str) -> None:
         """Escape at a question of permission refuses the call, and is no interrupt besides."""
-        if self.thread != self.own or "limit" in reason:
+        if self.thread != self.own or "limit" in reason or self.recorder.step(self.key):
             return
         for step in filter(None, map(self.recorder.step, self.state.asking)):
             self.recorder.finish(step, "refused", at=self.time, refused_by="person")
         self.state.asking = []
         latest = list(self.recorder.latest(self.own, _LOOK_BACK))
         if latest and latest[0].refused_by == "person":
-            return
-        if self._add(Step("interrupt", "Turn interrupted")):
+            self.recorder.absorb(self.key, latest[0])
+        elif self._add(Step("interrupt", "Turn interrupted")):
             for step in latest:
                 if step.status == "pending":
                     self.recorder.finish(step, "interrupted", at=self.time)
 
     def _add(self, step: Step, key: str = "") -> bool:
         step.line, step.time, step.cwd = self.cursor.line, self.time, self.state.cwd
-        return self.recorder.add(self.thread, key or self.key, step)
+        added = self.recorder.add(self.thread, key or self.key, step)
+        if added and self.state.metered is not None and step.kind in ("agent", "call"):
+            self._tokens({"model": self.state.metered}, step)  # takes over those of the record before it
+        return added
 
 
 def _call_step(tool: str, given: dict[str, Any]) -> Step:

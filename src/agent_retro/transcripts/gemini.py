@@ -149,7 +149,8 @@ class _Reading:
         if "$rewindTo" in record:
             # The client also rewinds its own reply after a refusal, which abandons nothing that the person asked.
             step = self.recorder.step(string(record["$rewindTo"]))
-            if step and step.kind == "person":
+            if step and step.kind == "person" and not self.recorder.step(key := f"rewind:{step.number}"):
+                self.recorder.absorb(key, step)
                 self.recorder.abandon(step.number)
         elif "$set" in record or "sessionId" in record:
             fields = mapping(record.get("$set")) or record
@@ -174,8 +175,9 @@ class _Reading:
             self._add(key, Step("notice", text, tag="error"))
         elif text == "Request cancelled.":
             last = self.recorder.last(self.thread)
-            if not last or last.refused_by != "person":
-                self._add(key, Step("interrupt", "Turn interrupted"))
+            if last and last.refused_by == "person":
+                self.recorder.absorb(key, last)
+            self._add(key, Step("interrupt", "Turn interrupted"))
 
     def _prompt(self, key: str, text: str) -> None:
         text = without(text.partition("--- Content from referenced files ---")[0], ("hook_context",))

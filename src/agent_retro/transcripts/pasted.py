@@ -16,6 +16,7 @@ from agent_retro.transcripts.recorder import Recorder
 from agent_retro.transcripts.source import Source, UnreadableError
 
 AGENT = "pasted"
+MAX_LINES = 100_000
 
 _PEOPLE = (
     "user|human|me|you|developer|dev|person|prompt|usuario|usuário|utilisateur|benutzer|nutzer|utente|пользователь"
@@ -104,7 +105,10 @@ def _first_turn(steps: list[Step]) -> int:
 
 def _text(source: Source) -> str:
     try:
-        return strip_escapes(source.text(MAX_TEXT_FILE_BYTES))
+        text = source.text(MAX_TEXT_FILE_BYTES)
+        if text.count("\n") > MAX_LINES:
+            raise UnreadableError(f"a text of over {MAX_LINES:,} lines")
+        return strip_escapes(text)
     except UnreadableError as error:
         raise UnreadableError(f"{error}: paste a part of it") from error
 
@@ -152,7 +156,8 @@ def _summary_steps(lines: list[str]) -> list[Step]:
     ended = True
     for number, line, free in _unfenced(lines):
         if not line.strip() and free:
-            ended = True
+            # A key that was cut short has no closing line, and may have a blank one after its headers.
+            ended = ended or not any("-----BEGIN" in before for before in blocks[-1].lines[-3:])
         elif free and (ended or _ITEM.match(line)):
             blocks.append(_Block("", number, [line]))
             ended = line.startswith("#")

@@ -18,6 +18,8 @@ IDLE_SECONDS = 300.0
 SAME_CALL = "same-call"
 """The tag of a step that stands for one more file of the call before it."""
 
+_SECRET_REACH = 600
+"""Every built-in kind but a private key is recognised within so many characters of its start."""
 _BRIEF_OUTPUT = {"read": 0, "edit": 0, "write": 0, "search": 200, "fetch": 300, "other": 600}
 
 
@@ -148,9 +150,10 @@ class Recorder:
         brief = _BRIEF_OUTPUT.get(call.action) if status == "ok" else None
         if brief == 0 or not output:
             call.output = ""
+        elif brief is None:
+            call.output = excerpt.output_excerpt(self.redact(strip_escapes(output)))
         else:
-            output = self.redact(strip_escapes(output))
-            call.output = excerpt.output_excerpt(output) if brief is None else output[:brief]
+            call.output = self._opening(strip_escapes(output), brief)
         if at and call.time:
             call.seconds = round(max(0.0, at - call.time), 2)
         self.touch(call)
@@ -236,6 +239,14 @@ class Recorder:
             step.path = redact(step.path)[:1000]
         if step.name:
             step.name = redact(step.name)[:300]
+
+    def _opening(self, text: str, length: int) -> str:
+        """The redacted start of a text. The rest is read only if there is a secret near it, or a key may reach it."""
+        near = text[: length + _SECRET_REACH]
+        clean = self.redact(near)
+        if len(near) < len(text) and (clean != near or "PRIVATE KEY" in text):
+            clean = self.redact(text)
+        return clean[:length]
 
     def _clock(self, at: float) -> None:
         session = self.session

@@ -16,6 +16,9 @@ import msgspec
 from agent_retro.base.text import decode_text, marked_encoding
 
 MAX_LINE_BYTES = 64 * 1024 * 1024
+MAX_VALUES = 2_000_000
+"""In one line or document. Decoded, a tiny value takes twenty times its bytes."""
+_MAX_RECORDS_ON_A_LINE = 20_000
 _MAX_REPAIRS = 12
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -58,11 +61,14 @@ class Source:
             for line in iter(partial(file.readline, MAX_LINE_BYTES), b""):
                 size, ended = len(line), line[-1] == 10
                 cursor.line += 1
+                crowded = size > MAX_VALUES and _is_crowded(line)
                 try:
-                    found, damaged = [decode(line)], False
+                    found, damaged = [decode(b"" if crowded else line)], False
                 except (ValueError, RecursionError):
                     if size >= MAX_LINE_BYTES and not ended:
                         size, ended = size + _skip_line(file), True
+                        found, damaged = [], True
+                    elif crowded:
                         found, damaged = [], True
                     else:
                         found, damaged = _salvage(line, decoder)
@@ -91,6 +97,8 @@ class Source:
             content = file.read(limit + 1)
         if len(content) > limit:
             raise UnreadableError(f"a single document of over {limit >> 20} MB")
+        if _is_crowded(content):
+            raise UnreadableError(f"a single document of over {MAX_VALUES:,} values")
         self.cursor.bad_lines = self.cursor.unknown = 0
         self.at_end = True
         return decode_text(content)
@@ -155,12 +163,16 @@ def text_of(content: object) -> str:
     return string(content)
 
 
+def _is_crowded(content: bytes) -> bool:
+    return sum(map(content.count, b"{[,")) > MAX_VALUES
+
+
 def _salvage(line: bytes, decoder: msgspec.json.Decoder[Record]) -> tuple[list[Record], bool]:
     """The records in a line that the strict decoder rejects, and whether anything was lost."""
     text = line.decode("utf-8", "replace").strip("\ufeff\0 \t\r\n")
     lenient = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
     found: list[Record] = []
-    position, damaged, attempts = 0, False, 0
+    position, damaged, attempts, values = 0, False, 0, 0
     while position < len(text) and attempts < _MAX_REPAIRS:
         try:
             value, position = lenient.raw_decode(text, position)
@@ -174,6 +186,8 @@ def _salvage(line: bytes, decoder: msgspec.json.Decoder[Record]) -> tuple[list[R
                 break
             continue
         for item in value if isinstance(value, list) and value else [value]:
+            if (values := values + 1) > _MAX_RECORDS_ON_A_LINE:
+                return found, True
             record, lost = _fit(item, decoder)
             damaged |= lost
             if record is not None:

@@ -106,6 +106,9 @@ SHAPES = (
     ("telegram", "AA", rf"(?<=[0-9]{{7}}:)AA{_U}{{32,34}}(?!{_U})"),
 )
 
+_SHORTEST_SHAPE = 34
+_LONGEST_ESCAPE = len("u0022")
+
 # Prefixes that also start ordinary names ("sk-learn-pipeline-tutorial"): the rest has to look random.
 _COMMON = ("sk-", "cio", "re_", "hf_", "npm_", "secret_", "api_org_", "sbp_", "vcp_", "rnd_", "glc_", "tskey-", "sl.")
 _RULES = {prefix: (kind, rest) for kind, prefixes, rest in TOKENS for prefix in prefixes.split()}
@@ -113,9 +116,14 @@ _RULES = {prefix: (kind, rest) for kind, prefixes, rest in TOKENS for prefix in 
 
 def may_hold_token(run: str, random: bool) -> bool:
     """A quick test that needs nothing but the run, so its answer can be remembered."""
-    if (random or "eyJ" in run) and any(mark in run for _, mark, _ in SHAPES):
+    if "eyJ" in run or (random and len(run) >= _SHORTEST_SHAPE and any(mark in run for _, mark, _ in SHAPES)):
         return True
-    return bool(_prefixes().search(run))
+    for prefix in _prefixes().finditer(run):
+        start = prefix.start()
+        opens_word = start <= _LONGEST_ESCAPE or not run[start - 1].isalnum()
+        if opens_word and (prefix[0] not in _COMMON or looks_random(run[start:]) or random):
+            return True
+    return False
 
 
 def tokens_in(text: str, start: int, end: int) -> list[Span]:

@@ -180,12 +180,13 @@ class _Reading:
         elif kind == "turn_aborted" and event.get("reason", "interrupted") == "interrupted":
             if self.head.kind == "main":
                 self._interrupt()
-        elif kind == "thread_rolled_back":
+        elif kind == "thread_rolled_back" and not self.recorder.step(key := self._key(Step("notice", kind))):
             prompts = [
                 step for step in self.recorder.latest(self.own, 2000) if step.kind == "person" and not step.abandoned
             ]
             if undone := prompts[: integer(event.get("num_turns"))]:
                 self.recorder.abandon(undone[-1].number)
+                self.recorder.absorb(key, undone[-1])
         elif kind == "thread_name_updated" and self.head.kind == "main":
             self.recorder.describe(title=string(event.get("thread_name")))
         elif kind == "error":
