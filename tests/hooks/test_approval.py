@@ -10,12 +10,13 @@ from tests.hooks.client import Hooks, write_settings
 
 ASKS = (
     *("apply", "undo", "dismiss", "forget", "forget --yes", "skills update --yes", "skills update -y"),
+    *("skills --yes", "skills -y", "guard set --force"),
     *("guard approve", "guard set", "guard allow", "guard disable", "guard enable", "guard remove"),
 )
 PASSES = (
     *("findings", "digest", "report", "show", "sessions", "messages", "search", "propose", "review", "finish"),
     *("memory", "memory compact", "batch", "batch answer", "batch finish", "batch skip", "interview"),
-    *("skills", "skills update", "inspect", "lessons", "lessons track", "lessons next"),
+    *("skills", "skills update", "inspect", "lessons", "lessons list", "lessons show", "lessons track", "lessons next"),
     *("guard", "guard list", "guard show", "guard replay", "guard test", "guard log", "guard propose"),
     *("demo", "doctor", "index", "label", "export", "completion"),
 )
