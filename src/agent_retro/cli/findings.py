@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import click
 
+from agent_retro.cli.judging import judge_options, show_judged_page, show_preview
 from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import reads_history
 from agent_retro.history.history import History
@@ -12,17 +13,28 @@ from agent_retro.views.page import PAGE_ITEMS, page_json, page_lines
 
 @click.command()
 @click.option("--limit", type=click.IntRange(min=1), default=PAGE_ITEMS, show_default=True, help="So many findings.")
+@judge_options
 @json_option
 @reads_history
-def command(history: History, limit: int, as_json: bool) -> None:
+def command(
+    history: History, limit: int, judge: str | None, judge_model: str | None, judge_preview: bool, as_json: bool
+) -> None:
     """The retrospective: what keeps going wrong, best first. `retro` alone runs it.
 
     \b
     Examples:
       retro
       retro findings --since 2w --limit 20
+      retro findings --judge
     """
-    show_page(history, limit, as_json)
+    if judge_preview:
+        show_preview(gather_page(history, limit), as_json)
+    elif judge is not None:
+        show_judged_page(gather_page(history, limit), limit, judge, judge_model or "", as_json)
+    elif judge_model:
+        raise click.UsageError("--judge-model needs --judge.")
+    else:
+        show_page(history, limit, as_json)
 
 
 def show_page(history: History, limit: int = PAGE_ITEMS, as_json: bool = False) -> None:

@@ -1,19 +1,15 @@
-"""The --judge options, and what they do to a list of findings."""
+"""The --judge options, and the page that they give. The judge itself is imported only when it is asked for."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import click
 
-from agent_retro.findings.model import Finding
-from agent_retro.history.history import History
+from agent_retro.lessons.page import Page
 from agent_retro.views.output import echo, print_json, remark
-
-if TYPE_CHECKING:
-    from agent_retro.findings.judge.judging import Judgment
+from agent_retro.views.page import page_json, page_lines
 
 _CONFIGURED = "auto"
 _OPTIONS = (
@@ -31,38 +27,33 @@ _OPTIONS = (
 
 
 def judge_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds `judge`, `judge_model` and `judge_preview`: the fields of a `JudgeRequest`."""
+    """Adds `judge`, `judge_model` and `judge_preview`."""
     for option in reversed(_OPTIONS):
         option(command)
     return command
 
 
-@dataclass(frozen=True)
-class JudgeRequest:
-    backend: str | None = None
-    model: str | None = None
-    preview: bool = False
+def show_judged_page(page: Page, limit: int, backend: str, model: str, as_json: bool) -> None:
+    from agent_retro.findings.judge.judging import judge
+    from agent_retro.findings.judge.settings import judge_settings
+    from agent_retro.views.judgment import judgment_json, judgment_lines
 
-    def __post_init__(self) -> None:
-        if self.model and self.backend is None:
-            raise click.UsageError("--judge-model needs --judge.")
+    settings = judge_settings("" if backend == _CONFIGURED else backend, model)
+    judgment = judge(page.history, page.selection.shown, settings, remark)
+    page.selection.shown = judgment.ruling.findings
+    page.findings = page.selection.shown[:limit]
+    if as_json:
+        print_json(page_json(page) | {"judge": judgment_json(judgment)})
+    else:
+        echo("\n".join(page_lines(page, ["", *judgment_lines(judgment)])))
 
-    def run(self, history: History, findings: Sequence[Finding]) -> Judgment | None:
-        """None unless a judge was asked for."""
-        if self.backend is None:
-            return None
-        from agent_retro.findings.judge.judging import judge
-        from agent_retro.findings.judge.settings import judge_settings
 
-        settings = judge_settings("" if self.backend == _CONFIGURED else self.backend, self.model or "")
-        return judge(history, findings, settings, remark)
+def show_preview(page: Page, as_json: bool) -> None:
+    from agent_retro.findings.judge.judging import preview
+    from agent_retro.findings.judge.settings import judge_settings
 
-    def show_preview(self, history: History, findings: Sequence[Finding], as_json: bool) -> None:
-        from agent_retro.findings.judge.judging import preview
-        from agent_retro.findings.judge.settings import judge_settings
-
-        text = preview(history, findings, judge_settings())
-        if as_json:
-            print_json({"preview": text})
-        else:
-            echo(text)
+    text = preview(page.history, page.selection.shown, judge_settings())
+    if as_json:
+        print_json({"preview": text})
+    else:
+        echo(text)

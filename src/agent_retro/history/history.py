@@ -129,6 +129,15 @@ class History:
         self._remember(name, digest, value, revisions)
         return value
 
+    def keep(self, name: str, value: object) -> None:
+        """Keep a value for this project in the cache, where `forget` reaches it, until it is replaced."""
+        revisions = [self._stored[session].revision for session in self._in_scope]
+        self._remember(name, self._cache_key("", ()), value, revisions)
+
+    def kept(self, name: str, kind: Any) -> Any:
+        """None unless the cache still holds it."""
+        return self._recall(name, self._cache_key("", ()), kind)
+
     def cached_by_session(
         self, name: str, key: str, kind: Any, build: Callable[[Session], Value]
     ) -> list[tuple[Session, Value]]:

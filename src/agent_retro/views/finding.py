@@ -75,6 +75,7 @@ def finding_text(history: History, finding: Finding) -> str:
         ("Rules", finding.subject.get("rules", "")),
         ("Status", f"{finding.status}. {_STATUSES[finding.status].format(place=place)}"),
         ("", f"“{one_line(finding.place.text, 300)}”" if finding.place else ""),
+        ("Judge", "Worded by a model. " * ("worded_by" in finding.subject) + finding.subject.get("cause", "")),
         ("Lesson", finding.lesson),
         *(("Steps" * (not at), step) for at, step in enumerate(finding.subject.get("steps", "").splitlines())),
         ("Remedy", f"{_REMEDIES.get(finding.remedy, '')} {finding.subject.get('advice', '')}".strip()),

@@ -2,35 +2,36 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import msgspec
 
-from agent_retro.base.text import count, one_line
+from agent_retro.base.text import count
+from agent_retro.findings.judge.judging import Judgment
+from agent_retro.views.finding import WIDTH
 from agent_retro.views.output import styled
+from agent_retro.views.quotes import fit, wrap
 
-if TYPE_CHECKING:
-    from agent_retro.findings.judge.judging import Judgment
-
-WIDTH = 120
+LISTED = 6
 
 
 def judgment_lines(judgment: Judgment) -> list[str]:
     """Nothing leaves the page without a word."""
     if judgment.failure:
-        return [styled(f"The judge gave no answer: {judgment.failure.rstrip('.')}. This is the plain page.", "warn")]
+        text = f"The judge gave no answer: {judgment.failure.rstrip('.')}. This is the plain page."
+        return [styled(line, "warn") for line in wrap(text, WIDTH)]
     if not judgment.judged:
         return ["There was nothing to judge, and nothing was sent."]
     ruling = judgment.ruling
     source = " (an earlier answer; nothing was sent)" if judgment.cached else ""
-    lines = [
+    summary = (
         f"{count(judgment.judged, 'finding')} judged by {judgment.backend}{source}: {len(ruling.reworded)} reworded, "
         f"{len(ruling.merged)} merged, {len(ruling.dropped)} dropped. Its causes and lessons are a model's opinion."
-    ]
+    )
     notes = [f"dropped {one.id}: {one.reason or one.title}" for one in ruling.dropped]
     notes += [f"merged {one.id} into {one.into}: {one.reason or one.title}" for one in ruling.merged]
     notes += [f"ignored the verdict on {one.id}: {one.reason}" for one in ruling.rejected]
-    return lines + [styled(f"  {one_line(note, WIDTH)}", "faint") for note in notes]
+    if len(notes) > LISTED:
+        notes[LISTED - 1 :] = [f"and {len(notes) - LISTED + 1} more (--json lists all)"]
+    return wrap(summary, WIDTH) + [styled(f"  {fit(note, WIDTH - 2)}", "faint") for note in notes]
 
 
 def judgment_json(judgment: Judgment) -> dict[str, object]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from agent_retro.base.text import count
@@ -38,10 +38,10 @@ _INDENT = " " * 4
 _LAYOUTS = ((2, 2, 2), (2, 2, 1), (1, 2, 2), (1, 2, 1), (1, 1, 1), (1, 1, 0))
 
 
-def page_lines(page: Page) -> list[str]:
+def page_lines(page: Page, preface: Sequence[str] = ()) -> list[str]:
     """At most `MAX_LINES`, unless more findings were asked for than a page holds."""
     width = min(max(shutil.get_terminal_size().columns - 1, _WIDTHS[0]), _WIDTHS[1]) if sys.stdout.isatty() else WIDTH
-    opening, closing = _opening(page, width), _closing(page, width)
+    opening, closing = [*_opening(page, width), *preface], _closing(page, width)
     for layout in _LAYOUTS:
         body = [
             line
@@ -155,6 +155,8 @@ def _finding(
     yield _INDENT + line + (" · " + styled(status, STATUS_TONES.get(finding.status, "warn")) if status else "")
     for evidence in finding.evidence[:quotes]:
         yield _quote(page.history, evidence, width)
+    for line in _within(finding.subject.get("cause", ""), room - 7, min(1, lesson_lines)):
+        yield _INDENT + styled("Cause: ", "faint") + line
     for at, line in enumerate(_within(next_step(finding), room - 2, lesson_lines)):
         yield _INDENT + styled(("  " if at else "→ ") + line, "good")
 

@@ -12,6 +12,7 @@ from agent_retro.findings.judge.backends import JudgeError, choose_backend
 from agent_retro.findings.judge.docket import INSTRUCTIONS, make_docket
 from agent_retro.findings.judge.settings import JudgeSettings
 from agent_retro.findings.judge.verdicts import Ruling, Verdict, apply_verdicts, read_verdicts
+from agent_retro.findings.judge.wording import keep_wording
 from agent_retro.findings.model import Finding
 from agent_retro.history.history import History
 
@@ -48,11 +49,12 @@ def judge(
             )
             return read_verdicts(backend.ask(docket.text), docket.findings)
 
-        key = f"{backend.name}\n{docket.text}"
+        key = "\n".join([backend.name, *sorted(docket.text.split("\n"))])  # their order alone changes no verdict
         verdicts = history.cached("verdicts", key, list[Verdict], ask, by_sessions=False)
     except JudgeError as error:
         return Judgment(judgment.ruling, judgment.backend, failure=one_line(load_redactor().redact(str(error)), 240))
     judgment.ruling, judgment.judged = apply_verdicts(history, findings, verdicts), len(docket.findings)
+    keep_wording(history, (finding for finding in judgment.ruling.findings if finding.id in judgment.ruling.reworded))
     return judgment
 
 

@@ -12,6 +12,7 @@ from agent_retro.base.privacy import load_redactor
 from agent_retro.base.text import one_line
 from agent_retro.findings.citations import CitationError, verify_all
 from agent_retro.findings.judge.backends import JudgeError
+from agent_retro.findings.judge.wording import Wording, worded
 from agent_retro.findings.model import Evidence, Finding
 from agent_retro.findings.ranking import count_occasions
 from agent_retro.history.history import History
@@ -110,13 +111,9 @@ def _reworded(history: History, finding: Finding, verdict: Verdict) -> Finding:
     steps = {(one.session, one.step) for one in cited}
     if not steps or not steps <= {(one.session, one.step) for one in finding.evidence}:
         raise CitationError("It cites a step that is not this finding's." if steps else "It cites nothing.")
-    return msgspec.structs.replace(
-        finding,
-        title=verdict.title or finding.title,
-        lesson=verdict.lesson or finding.lesson,
-        subject=finding.subject | ({"cause": verdict.cause} if verdict.cause else {}),
-        evidence=sorted(finding.evidence, key=lambda one: (one.session, one.step) not in steps),
-    )
+    reworded = worded(finding, Wording(verdict.title, verdict.lesson, verdict.cause))
+    reworded.evidence = sorted(finding.evidence, key=lambda one: (one.session, one.step) not in steps)
+    return reworded
 
 
 def _merged(history: History, whole: Finding, part: Finding) -> Finding:

@@ -51,7 +51,7 @@ class Lexicon:
         remembered = functools.lru_cache(maxsize=100_000)
         self._key, self._meanings = remembered(self._find_key), remembered(self._find_meanings)
         self._terms_of, self._starting = remembered(self._find_terms), remembered(self._find_starting)
-        for concept, term in (*_read("en"), *(_read(language) if language != "en" else ())):
+        for concept, term in (*read_terms("en"), *(read_terms(language) if language != "en" else ())):
             words = term.lstrip("^")
             first, *rest = [words] if _IS_DENSE(words) else words.split()
             self._terms.setdefault(first, []).append(Term(tuple(rest), term[0] == "^", concept))
@@ -121,7 +121,7 @@ def lexicon(language: str) -> Lexicon:
 
 
 @functools.cache
-def _read(language: str) -> list[tuple[str, str]]:
+def read_terms(language: str) -> list[tuple[str, str]]:
     lines = (line.partition(": ") for line in (DATA / f"{language}.txt").read_text("utf-8").splitlines())
     return [(concept, term) for concept, _, terms in lines if terms for term in terms.split(" | ")]
 

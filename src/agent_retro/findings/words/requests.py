@@ -16,7 +16,7 @@ from agent_retro.transcripts.model import Session, Step
 
 SHORT_CHARACTERS = 40
 """A longer message that comes twice in a session was sent again, and not asked again."""
-SCRIPTED_CHARACTERS = 100
+SCRIPTED_CHARACTERS = 80
 SCRIPTED_A_DAY = 6
 # "Use this, not that" stays whole, and so does "label: value".
 _CLAUSE_END = re.compile(

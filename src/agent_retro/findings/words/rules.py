@@ -20,7 +20,7 @@ RELATED = 0.3
 """Below this likeness of their vectors, shared words are a coincidence."""
 SAME_MEANING = 0.7
 """From here two rules need no word in common; across languages, from SAME_TRANSLATED."""
-SAME_TRANSLATED = 0.55
+SAME_TRANSLATED = 0.52
 SAME_WORDS = 0.6
 """The share of their key words, weighed by rarity, that a rule and a request must have in common."""
 SAME_WORDS_IN_RULES = 0.45
@@ -30,6 +30,7 @@ MOST_KEYS = 12
 def rule_groups(requests: Sequence[Request], claimed: set[Request]) -> Iterator[Group]:
     """Every member resembles the rule that the group grew from, so a chain of likenesses cannot drift."""
     pool = [one for one in requests if one not in claimed and 0 < len(one.keys) <= MOST_KEYS and one.asks]
+    pool = [request for request in pool if not request.has("passing")]
     firm = [firmness(request) for request in pool]
     seeds = sorted(itertools.compress(range(len(pool)), firm), key=lambda index: (-firm[index], index))
     if not seeds:
@@ -69,10 +70,22 @@ def _alike(
     both_rules = firm + other_firm > RULE
     if seed.language != other.language and other_firm and not (seed.clause + other.clause).isascii():
         return likeness >= SAME_TRANSLATED - 0.1 * min(shared, 2)
+    if both_rules and seed.has("choose") and other.has("choose") and min(len(first), len(second)) <= 2 and shared >= 1:
+        return True
+    if _name_other_things(seed, other):
+        return False
     if both_rules and likeness >= SAME_MEANING and min(len(first), len(second)) > 1:
         return True
     overlap = 2 * shared / sum(rarity[key] for key in (*first, *second))
     return shared >= 0.8 and overlap >= (SAME_WORDS_IN_RULES if both_rules else SAME_WORDS)
+
+
+def _name_other_things(one: Request, other: Request) -> bool:
+    """The same sentence with another object, as "reply in French" and "reply in German" are, asks for something else."""
+    if one.keys == other.keys or len(one.keys) != len(other.keys) or set(one.keys) == set(other.keys):
+        return False
+    chosen = one.has("choose") and other.has("choose") and one.keys[1:] == other.keys[1:]
+    return chosen or one.keys[:-1] == other.keys[:-1]
 
 
 def _is_stated(members: Sequence[Request]) -> bool:

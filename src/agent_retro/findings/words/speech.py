@@ -9,12 +9,14 @@ TYPED_CHARACTERS = 1500
 EDGE_CHARACTERS = 500
 SENTENCE_CHARACTERS = 400
 
-# Nothing tells where a pasted conversation or page ends, so all that follows its first line goes.
+# Nothing tells where a pasted conversation ends, so all that follows its first line goes.
 _CONVERSATION = re.compile(
     r"^[ \t>*#]*(?:[⏺●⎿✻]|(?:user|human|assistant|claude|codex|agent)\**:\s|\{\"(?:type|role|parentUuid|timestamp)\")"
-    r"|^.*(?:\bf-[0-9a-f]{6}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4})?:\d+\b|<teammate-message)",
+    r"|^<teammate-message",
     re.I | re.M,
 )
+# A finding's id or a citation: the message quotes retro, or discusses what retro said.
+_OWN_OUTPUT = re.compile(r"\bf-[0-9a-f]{6}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4})?:\d+\b")
 _BLOCK = re.compile(r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|<([a-z][\w-]{3,})\b[^<>\n]*>.*?</\1[^<>\n]*>", re.S)
 _NOT_PROSE = re.compile(
     r"\s*(?:[>$%❯➜|{}\[\]#+@]\s|[{}\[<|#│]|[-=]{3}|\d\d[:/-]\d\d|\d{4}[/-]|(?:\w*error|warning|fatal|panic)\b\S*:)"
@@ -32,10 +34,10 @@ _SEVERITY = re.compile(
 
 def own_sentences(text: str) -> list[str]:
     """In order, each word for word as it stands in the text."""
-    if "\n" in text and (conversation := _CONVERSATION.search(text)):
-        text = text[: conversation.start()]
-    elif _CONVERSATION.match(text):
+    if _OWN_OUTPUT.search(text):
         return []
+    if conversation := _CONVERSATION.search(text):
+        text = text[: conversation.start()]
     if "\n" in text and (review := _SEVERITY.search(text)):
         text = text[: review.start()]
     text = _BLOCK.sub("\n\n", text).strip()
@@ -50,7 +52,7 @@ def own_sentences(text: str) -> list[str]:
 def pasted_review(text: str) -> str:
     """The line that ranks a finding by severity, if the message relays a reviewer's findings."""
     found = _SEVERITY.search(text, 0, TYPED_CHARACTERS) if len(text) > 120 else None
-    if not found or _CONVERSATION.search(text, 0, found.start()):
+    if not found or _OWN_OUTPUT.search(text) or _CONVERSATION.search(text, 0, found.start()):
         return ""
     # A line that holds only the rank tells little without the headline above it.
     start = text.rfind("\n", 0, len(text[: found.start()].rstrip())) + 1 if len(found[0]) < 24 else found.start()

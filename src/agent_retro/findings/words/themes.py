@@ -20,15 +20,12 @@ from agent_retro.findings.words.requests import Message, Request
 from agent_retro.findings.words.speech import pasted_review
 from agent_retro.findings.words.stance import RULE, firmness, is_lasting
 from agent_retro.signals.language import NAMES
-from agent_retro.signals.meaning import embed
 
 NEAR = 5
 """How many words may lie between the concepts of one alternative."""
-SAME_MEANING = 0.72
-"""From here a clause in a language without a word list counts as one of a theme's examples."""
 SMALL_HISTORY = 12
 """Up to this many sessions, two occasions make a finding of any preference."""
-WRITTEN_IN = ("de", "en", "es", "fr", "ja", "ko", "pt", "ru", "zh")
+WRITTEN_IN = ("de", "en", "es", "fr", "ja", "ko", "pt", "ru", "zh", "it", "tr", "vi", "pl", "nl", "id", "uk")
 _ANYWHERE = ("wish", "question", "current", "passing")
 """These bear on the whole clause."""
 
@@ -70,7 +67,9 @@ def theme_groups(requests: Sequence[Request], sessions: int) -> Iterator[Group]:
     """A group for each theme that recurs, and that was not taken back."""
     asked: dict[str, list[Request]] = collections.defaultdict(list)
     declined: dict[str, list[Request]] = collections.defaultdict(list)
-    for request, name in _recognised(requests):
+    for request in requests:
+        if not (name := theme_of(request)):
+            continue
         theme = themes()[name]
         if theme.negated == "reverses" and request.has("not") and not request.has("missing"):
             declined[name].append(request)
@@ -125,18 +124,8 @@ def _standing(asked: list[Request], declined: Sequence[Request]) -> list[Request
     return [request for request in asked if request.message.time >= reversed_at.get(request.message.person, 0)]
 
 
-def _recognised(requests: Sequence[Request]) -> Iterator[tuple[Request, str]]:
-    names = [_by_words(request) for request in requests]
-    unlisted = [index for index, request in enumerate(requests) if not names[index] and not request.listed]
-    if unlisted:
-        examples = [(name, example) for name, theme in themes().items() for example in theme.examples]
-        likeness = embed([requests[index].clause for index in unlisted]) @ embed([text for _, text in examples]).T
-        for index, row in zip(unlisted, likeness, strict=True):
-            names[index] = examples[row.argmax()][0] if row.max() >= SAME_MEANING else ""
-    return ((request, name) for request, name in zip(requests, names, strict=True) if name)
-
-
-def _by_words(request: Request) -> str:
+def theme_of(request: Request) -> str:
+    """The name of the first theme that the request fits; empty if none."""
     concepts = request.concepts
     for name, needed, _ in _candidates(frozenset(concepts)):
         first, *others = [concepts[concept] for concept in sorted(needed) if concept not in _ANYWHERE]
