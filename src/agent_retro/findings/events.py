@@ -9,7 +9,7 @@ import msgspec
 
 from agent_retro.base.text import count, one_line
 from agent_retro.findings.model import Evidence
-from agent_retro.findings.tools.hits import code, failure_hit
+from agent_retro.findings.tools.hits import code, failure_hit, result_quote
 from agent_retro.findings.tools.loops import churn_hit, loop_hit
 from agent_retro.history.history import History
 from agent_retro.signals.failures import Failure
@@ -19,7 +19,13 @@ from agent_retro.signals.refusals import Interrupt, Refusal
 
 MAX_QUOTE = 300
 _REFUSERS = {"person": "You refused", "rule": "A rule denied", "hook": "A hook blocked", "nobody": "Nobody could allow"}
-_TELLING_RECOVERIES = ("changed", "unsandboxed", "moved", "prepared", "path")
+_HELPED = {
+    "changed": "; {} worked",
+    "unsandboxed": "; it worked outside the sandbox",
+    "moved": "; it worked in {}",
+    "prepared": "; it worked after {}",
+    "path": "; the path is {}",
+}
 
 
 class Event(msgspec.Struct):
@@ -51,7 +57,7 @@ def _pushback(history: History) -> Iterator[Event]:
             continue
         said = Evidence(session.id, one.step, _opening(text), one.time, "person")
         if one.pushback:
-            title = f"Pushback ({one.kind})" + f" after the agent {one_line(one.after, 70)}" * bool(one.after)
+            title = f"Pushback ({one.kind})" + f" after: {one_line(one.after, 70)}" * bool(one.after)
             yield Event("pushback", title, said, one.strength + 0.3 * one.durable, one.kind)
         else:
             yield Event("rule", "A lasting preference", said, one.durability)
@@ -65,7 +71,7 @@ def _refusals(history: History) -> Iterator[Event]:
                 "refusal", title, Evidence(session.id, one.reason_step, one.reason, one.time, "person"), 0.7, one.by
             )
         else:
-            quote = " … ".join(filter(None, (one.call.removesuffix("…"), one.message))) or one.command
+            quote = result_quote(one.call, one.message) or one.command
             yield Event("refusal", title, Evidence(session.id, one.step, quote, one.time), 0.45, one.by)
     for session, stop in history.signals(Interrupt):
         title = f"You interrupted {code(stop.command) if stop.command else 'the agent'}"
@@ -90,19 +96,17 @@ def _failures(history: History) -> Iterator[Event]:
     for session, one in history.signals(Failure):
         if one.routine:
             continue
-        recovery = one.recovery if one.recovery and one.recovery.kind in _TELLING_RECOVERIES else None
-        title = f"{code(one.form or one.command or one.call)} failed" + " unnoticed by the client" * one.hidden
-        mended = bool(
-            recovery and recovery.command and (recovery.command != one.form or recovery.kind == "unsandboxed")
-        )
-        if recovery and mended:
-            title += (
-                "; it worked outside the sandbox"
-                if recovery.kind == "unsandboxed"
-                else f"; {code(recovery.command)} helped"
-            )
-        strength = 0.25 + 0.25 * mended + min(one.calls, 8) / 40
+        helped = _what_helped(one)
+        title = f"{code(one.form or one.command or one.call)} failed{' without an error flag' * one.hidden}{helped}"
+        strength = 0.25 + 0.25 * bool(helped) + min(one.calls, 8) / 40
         yield Event("failure", title, failure_hit(session, one).evidence, strength, one.signature)
+
+
+def _what_helped(failure: Failure) -> str:
+    recovery = failure.recovery
+    if not recovery or (recovery.kind == "changed" and recovery.command in ("", failure.form)):
+        return ""
+    return _HELPED.get(recovery.kind, "").format(code(recovery.command))
 
 
 def _opening(text: str) -> str:

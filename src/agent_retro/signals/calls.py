@@ -15,7 +15,7 @@ _TRANSPARENT = frozenset({"env", "time", "nice", "nohup", "xargs", "bash", "sh",
 
 def call_quote(step: Step, command: Command | None = None) -> str:
     """Word for word: the line of the call that runs this command, or else the call's path or text."""
-    text = step.path if step.path and step.action != "search" else step.text or step.name or step.path
+    text = step.path or (step.name if step.action == "skill" else step.text)
     if command and (len(text) > MAX_QUOTE or "\n" in text):
         lead = (*command.variables, *command.wrappers, command.path)[0].split()[:1]
         own = r"\W+".join(map(re.escape, (command.path, *command.words[:1])))
@@ -23,7 +23,9 @@ def call_quote(step: Step, command: Command | None = None) -> str:
         if found:
             start = text.rfind("".join(lead), max(0, found.start() - 60), found.end())
             text = text[found.start() if start < 0 else start :]
-    line = " ".join(text.strip().partition("\n")[0][: MAX_QUOTE * 4].split())
+    first = text.strip().partition("\n")[0]
+    runs_on = re.search(r"""(?:\\| ["']|<<-? ?\S+)$""", first)
+    line = " ".join((text if runs_on else first)[: MAX_QUOTE * 4].split())
     if len(line) <= MAX_QUOTE:
         return line
     return "…" + line[-MAX_QUOTE:] if text == step.path else line[:MAX_QUOTE].rstrip() + "…"

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 Cause = Literal[
     "sandbox", "shell", "directory", "command", "task", "option", "module", "version", "login", "network", "service",
-    "port", "permission", "timeout", "git", "git hook", "path", "size", "http", "lint", "compile", "test", "conflict",
-    "slip", "other",
+    "port", "permission", "timeout", "git", "git hook", "path", "size", "http", "lint", "compile", "test", "coverage",
+    "conflict", "slip", "other",
 ]  # fmt: skip
 
 MID_WORK: frozenset[Cause] = frozenset({"compile", "test", "conflict", "slip"})
@@ -30,6 +30,7 @@ class Rule(NamedTuple):
 
 _NAME = r"""[`'"‘]?([^\s`'"‘’:,]+)"""
 _PATH = r"""[`'"‘]?((?:[A-Za-z]:)?[^\s`'"‘’:]+)[`'"’]?"""
+_RELATIVE = rf"(?![/~]|[A-Za-z]:){_PATH}"
 _QUOTED = r"""[`'"‘]([^`'"’]+)[`'"’]"""
 _FLAG = r"""[`'"‘]?(-{0,2}\w[\w-]*)"""
 _PLACE = r"\.\w+:\d+(?::\d+)?:? "
@@ -39,6 +40,7 @@ _ENVIRONMENT = (
     Rule("sandbox", "operation not permitted", r"known_hosts|^ssh:|\.ssh/|\b(?:connect|dial)\b", "the network"),
     Rule("sandbox", "operation not permitted", r"\.git[/\\]", ".git"),
     Rule("sandbox", "operation not permitted", r"^(?!.*\b(?:kill|chown|chmod|unlink)\b)", "files outside the project"),
+    Rule("sandbox", "unable to create directory for .git/", "", ".git"),
     Rule("sandbox", "read-only file system", r"\.git[/\\]", ".git"),
     Rule("sandbox", "read-only file system", "", "files outside the project"),
     Rule("sandbox", "sandbox", r"(?i)(?:blocked|denied) by (?:the )?sandbox|sandbox (?:denied|violation)", "commands"),
@@ -68,8 +70,16 @@ _ENVIRONMENT = (
     Rule("shell", "'charmap' codec can't", "", "Windows encoding"),
     Rule("shell", "\\r': command not found", "", "line endings"),
     Rule("shell", "^m: bad interpreter", "", "line endings"),
-    Rule("directory", "cd:", rf"cd:\d+: no such file or directory: {_PATH}|cd: {_PATH}: No such file"),
-    Rule("directory", "can't cd to ", rf"can't cd to {_PATH}"),
+    Rule("shell", "illegal option -- ", r"^(?:cat|date|stat|readlink|xargs|du|ls|head|cp|sed|sort|wc): ", "BSD tools"),
+    Rule("shell", "grep: invalid option -- p", r"-- P$", "BSD tools"),
+    Rule(
+        "shell", "sed: 1: ", r"invalid command code|extra characters at the end|undefined label|expects \\", "BSD tools"
+    ),
+    Rule("shell", "-printf: unknown primary", "", "BSD tools"),
+    Rule("shell", "head: illegal line count -- -", "", "BSD tools"),
+    Rule("shell", "timeout", r"command not found: timeout$|: timeout: command not found", "BSD tools"),
+    Rule("directory", "cd:", rf"cd:\d+: no such file or directory: {_RELATIVE}|cd: {_RELATIVE}: No such file"),
+    Rule("directory", "can't cd to ", rf"can't cd to {_RELATIVE}"),
     Rule("directory", "set-location", rf"Cannot find path {_QUOTED}"),
     Rule("directory", "not a git repository", r"^fatal: "),
     Rule("directory", "main module", r"(?:does not contain|cannot find) main module"),
@@ -109,6 +119,7 @@ _ENVIRONMENT = (
     Rule("option", "option", rf"(?i)(?:unknown|unrecogni[sz]ed|invalid|illegal|no such|bad) option(?::| --)? {_FLAG}"),
     Rule("option", "option", rf"option {_FLAG}['’]? (?:is ambiguous|takes no value)"),
     Rule("option", "flag", rf"(?:unknown (?:shorthand )?flag:|flag provided but not defined:|parsing flag) {_FLAG}"),
+    Rule("option", "unexpected argument", r"argument '[^-]", "further arguments"),
     Rule("option", "argument", rf"(?i)(?:unrecognized arguments?:|unexpected argument|unknown argument:?) {_FLAG}"),
     Rule("option", "unknown json field", _QUOTED),
     Rule("option", "unknown switch", _QUOTED),
@@ -163,7 +174,7 @@ _GIT = (
     Rule("git", "is not mergeable", r"policy", "branch policy"),
     Rule("git", "are not allowed on this repository", "", "merge method"),
     Rule("git", "[rejected]", r"fetch first|non-fast-forward|stale info", "remote is ahead"),
-    Rule("git", "no upstream", r"^fatal: ", "no upstream"),
+    Rule("git", "has no upstream branch", "", "no upstream"),
     Rule("git", "must first push the current branch", "", "no upstream"),
     Rule("git", "are ignored by one of your .gitignore", "", "ignored path"),
     Rule("git", "stash entry is kept", "", "stash conflict"),
@@ -172,6 +183,7 @@ _GIT = (
     Rule("git", "index.lock", r"File exists", "index lock"),
     Rule("git", "worktree", r"(?:already used by|checked out at|used by) worktree", "branch in another worktree"),
     Rule("git", "is already checked out at", "", "branch in another worktree"),
+    Rule("git", "- hook id: no-commit-to-branch", "", "commit to main"),
     Rule("git hook", "- hook id: ", r"id: (\S+)"),
     Rule("git hook", "husky - ", r"husky - (\S+) (?:script failed|hook exited)"),
     Rule("git hook", "commitlint", r"Get help", "commit-msg"),
@@ -222,6 +234,9 @@ _CODE = (
     ),
     Rule("test", "fail", r"^\s*FAIL +(?:\[.*\] )?(\S+\.\w+.*)|^\s*Failed (\S+\.\S+) \[|^(\S+ > .*) FAILED$"),
     Rule("test", "rspec ./", r"^rspec (\S+?):\d"),
+    Rule(
+        "coverage", "coverage", r"Required test coverage of \S+ not reached|overage (?:threshold )?for .* not me[e]?t"
+    ),
     Rule("test", "assert", r"AssertionError|AssertionFailed|assertion .*failed|Failed asserting"),
     Rule(
         "test",

@@ -29,7 +29,7 @@ _LABELLED = r"(?i)\W{0,4}(?:[\w.-]+:? )?\[?(?:[\w.]*(?:error|exception)|fatal|pa
 _SUMMARY = (
     r"(?i)task failed|exit(?:ed with)? (?:code|status)|command failed|ELIFECYCLE|\*\*\* \[|for more information"
     r"|Traceback \(|^\s*(?:at|File|throw|raise|hint:|usage:|\$) |failed to push some|\bfound \d+ error|build fail"
-    r"|`.*` failed|a complete log|\b0 (?:errors?|failed)|--\w*error|^\s*\W*error\W*$|^\W*warn"
+    r"|`.*` failed|a complete log|\b0 (?:errors?|failed)|: +0\s*$|--\w*error|^\s*\W*error\W*$|^\W*warn"
 )
 # A bug in the code at hand. Two of a kind have nothing to do with each other.
 _BUG = (

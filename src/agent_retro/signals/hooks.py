@@ -8,7 +8,8 @@ from typing import Literal
 
 from agent_retro.history.signal import Signal
 from agent_retro.shell import parse
-from agent_retro.signals.diagnostics import MAX_LINE, generalise
+from agent_retro.signals.calls import call_form
+from agent_retro.signals.diagnostics import MAX_LINE, generalise, known_diagnostics
 from agent_retro.transcripts.model import Session, Step
 
 _FRAMING = re.compile(
@@ -41,6 +42,8 @@ def detect(session: Session, steps: Sequence[Step]) -> Iterator[HookEvent]:
         line, script = hook_message(step.text), script_name(step.path)
         if not line or re.match(r"retro\b", line) or "agent-retro" in step.path:
             continue
+        if step.status == "error" and line.startswith("#") and (known := known_diagnostics(step.text)):
+            line = known[0].line
         if line in told:  # The client records it twice: as told to the model, and as an attachment.
             told[line].script = told[line].script or script
             continue
@@ -74,10 +77,12 @@ def rewriting_hooks(steps: Sequence[Step]) -> dict[int, str]:
 
 
 def hook_message(text: str) -> str:
-    """The first line that the hook itself wrote."""
+    """The first line that the hook or the rule itself wrote, without the advice to the model that may follow."""
     text = text.strip()
     framing = _FRAMING.match(text)
-    return " ".join(text[framing.end() if framing else 0 :].strip().partition("\n")[0].split())[:MAX_LINE]
+    line = " ".join(text[framing.end() if framing else 0 :].strip().partition("\n")[0].split())
+    line = re.split(r"(?<=\.) (?=To wait|If you have|Try a diff|The tool use was)", line)[0]
+    return line if len(line) <= MAX_LINE else line[:MAX_LINE].rstrip() + "…"
 
 
 def message_signature(line: str) -> str:
@@ -88,7 +93,10 @@ def message_signature(line: str) -> str:
 def script_name(command_line: str) -> str:
     """A short name for a hook: its script, or the last program that it runs."""
     commands = [one for one in parse(command_line) if one.purpose != "print" and one.program not in ("exit", "true")]
-    return (commands[-1].script or commands[-1].program)[:60] if commands else ""
+    if not commands:
+        return ""
+    last = commands[-1]
+    return (last.script or (last.program if "." in last.program else call_form(last)))[:60]
 
 
 def _calls_in_turn(steps: Sequence[Step]) -> int:

@@ -42,7 +42,8 @@ def find_loops(steps: Sequence[Step], calls: Sequence[Judged]) -> Iterator[Loop]
     runs: list[list[int]] = []
     latest: dict[tuple[str, ...], list[int]] = {}
     for position, (step, verdict) in enumerate(calls):
-        if not verdict:
+        # A read of a large file differs from the last by its range, which is not kept.
+        if not verdict or verdict.signature.startswith("size"):
             continue
         run = latest.get(key := _attempt(step, verdict))
         if (
@@ -70,6 +71,7 @@ def find_loops(steps: Sequence[Step], calls: Sequence[Judged]) -> Iterator[Loop]
 
 
 def _attempt(step: Step, verdict: Verdict) -> tuple[str, ...]:
+    """The whole call: a check that is run again through another filter is being looked into."""
     return (step.tool, step.tag, step.path, " ".join(step.text.split()), step.added, step.removed, verdict.signature)
 
 

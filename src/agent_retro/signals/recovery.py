@@ -105,11 +105,11 @@ def _other_command(session: Session, step: Step, verdict: Verdict, later: Sequen
         same = next((one for one in commands if _same_intent(blamed, one)), None)
         # A red test is progress from a test that could not start.
         if same and (not failed or (failed.routine and not verdict.routine)):
-            if other.tag == "unsandboxed" and step.tag != "unsandboxed":
+            if other.tag == "unsandboxed" and step.tag != "unsandboxed" and not (edited and verdict.routine):
                 return Recovery(other.number, "unsandboxed", call_quote(other, same), call_form(same))
             folder = session.relative(working_folder(session, other, same))
             elsewhere = folder != session.relative(working_folder(session, step, blamed))
-            if elsewhere and not edited and _is_about_place(verdict, same):
+            if elsewhere and _is_about_place(verdict, same):
                 return Recovery(other.number, "moved", call_quote(other), folder)
             if edited and (verdict.routine or call_form(same) == call_form(blamed)):
                 return Recovery(other.number, "edited", call_quote(other, same))
@@ -124,7 +124,7 @@ def _other_command(session: Session, step: Step, verdict: Verdict, later: Sequen
 def _is_about_place(verdict: Verdict, again: Command) -> bool:
     cause = verdict.diagnostics[0].cause if verdict.diagnostics else ""
     same_words = bool(verdict.blamed and verdict.blamed.words == again.words)
-    return again.purpose != "navigate" and (cause == "directory" or (same_words and cause in ("path", "task", "other")))
+    return again.purpose != "navigate" and (cause in ("directory", "task") or (same_words and cause == "path"))
 
 
 def _same_intent(failed: Command, other: Command) -> bool:

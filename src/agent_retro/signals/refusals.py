@@ -110,7 +110,7 @@ def _reason(following: Sequence[Step]) -> tuple[str, int]:
 
 
 def _objected_to(commands: Sequence[Command], message: str) -> Command | None:
-    acting = [one for one in commands if one.purpose not in _HARMLESS]
+    acting = [one for one in commands if one.purpose not in _HARMLESS and one.program not in ("true", "source")]
     opening = message[:30].split()
     ranked = [one for one in acting if one.program in opening]
     ranked += [one for one in acting if _DESTRUCTIVE.fullmatch(one.head)]

@@ -27,7 +27,8 @@ _PATTERNS: tuple[tuple[Topic, tuple[str, ...], str], ...] = (
         "shared",
         ("other agent", "other session", "concurrent", "parallel"),
         rf"\b{_OTHER}(?:'s (?:in-flight|uncommitted|unstaged|staged|wip)\b"
-        r"| (?:has |just )?(?:pushed|moved|switched|swept|clobbered|overwrote|is (?:\w+ly )?editing)\b)",
+        r"| (?:has |had |just )?(?:pushed|moved|switched|swept|clobbered|overwrote|is (?:\w+ly )?editing)\b"
+        r"|[^.\n]{0,60}\bmy (?:commit|edit|change|branch|work))",
     ),
     ("old", ("pre-existing", "preexisting"), r"\b(?:is|are|was|were|a|the|only) pre-?existing\b"),
 )

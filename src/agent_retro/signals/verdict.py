@@ -13,6 +13,8 @@ from agent_retro.signals.diagnostics import Diagnostic, generalise, known_diagno
 if TYPE_CHECKING:
     from agent_retro.transcripts.model import Step
 
+_ALWAYS_REPORT_FAILURE = ("Bash", "PowerShell")
+_MASKS = re.compile(r"[|;\n`]|\$\(")
 _LOOKING = frozenset({"search", "read", "list", "print", "navigate", "wait"})
 # Their output is somebody else's text, such as a log of CI, and their exit code may be an answer.
 _RELAYING = re.compile(
@@ -27,18 +29,32 @@ _SLIPS = re.compile(
     r"|(?:Error: )?Failed to edit|No match found|Multiple matches found"
 )
 _TROUBLE = ("error", "fail", "no such", "not ", "fatal", "no matches", "denied", "unknown", "option", ".go:", "issue")
-_TROUBLE += ("problem", "offense", "would", "diff in", "rejected", "conflict", "bad ", "read-only", "ignored by")
+_TROUBLE += (
+    "problem",
+    "offense",
+    "would",
+    "diff in",
+    "rejected",
+    "conflict",
+    "bad ",
+    "read-only",
+    "ignored by",
+    "mergeable",
+)
 _SHELL = r"\(eval\)|\S*\b(?:ba|z|da|fi)?sh(?:\.exe)?"
 _RED = re.compile(
-    r"(?m)(?<![\w.-])[1-9]\d* (?:errors?|issues|offenses)\b(?! (?:fixed|corrected))|ERROR task failed|\*\*\* \[.*Error"
+    r"(?m)(?<![\w.-])[1-9]\d* (?:errors?|issues|offenses)\b(?!.*(?:\b0 remaining|corrected))|ERROR task failed|\*\*\* \[.*Error"
     r"|(?i:build) FAIL|\bELIFECYCLE\b|exited with code [1-9]|^npm (?:ERR!|error)"
 )
+_ERROR = re.compile(r"(?m)^(?:error|Error|ERROR|fatal):? [^\n]+(\s*\Z)?")
+_GREEN = re.compile(r"(?im)\bpass(?:ed|ing)?\b|^ok\b|\bsuccess|\b0 (?:fail|error)|^Ran \d+ tests|^\s*[✓✔]")
 _PURPOSES: dict[Cause, tuple[str, ...]] = {
     "lint": ("lint", "format", "typecheck", "commit"),
     "compile": ("build", "typecheck", "lint", "test"),
     "test": ("test",),
+    "coverage": ("test",),
     "git hook": ("commit", "push"),
-    "git": ("push", "vcs", "commit"),
+    "git": ("push", "commit", "vcs"),
     "network": ("push", "install", "fetch", "vcs"),
     "login": ("push",),
     "directory": ("navigate",),
@@ -77,25 +93,32 @@ def judge_call(step: Step) -> Verdict | None:
     if step.kind != "call" or step.status not in ("ok", "error"):
         return None
     if step.action == "shell":
-        return judge_command(step.text, step.output, step.status == "error")
+        # Other clients hand back a command that is still running, and may never say how it ended.
+        unsure = step.status == "ok" and step.exit_code is None and step.tool not in _ALWAYS_REPORT_FAILURE
+        return judge_command(step.text, step.output, step.status == "error", unsure=unsure)
     if step.status == "ok" or _NOT_RUN.match(step.output):
         return None
     return Verdict(step.tool, [_of_tool(step)] if step.output.strip() else [])
 
 
-def judge_command(command_line: str, output: str, failed: bool) -> Verdict | None:
+def judge_command(command_line: str, output: str, failed: bool, *, unsure: bool = False) -> Verdict | None:
     """None for a success, for an exit code that is only an answer (an empty search), and for retro's own output."""
-    if _NOT_RUN.match(output) if failed else not _may_hide_failure(command_line, output):
+    if failed and _NOT_RUN.match(output):
+        return None
+    if not failed and not ((unsure or _MASKS.search(command_line)) and _sounds_troubled(output)):
         return None
     commands = parse(command_line)
     if any(map(is_retro, commands)):
         return None
     working = [one for one in commands if one.purpose not in _LOOKING and not _RELAYING.match(one.head)]
-    if not failed:
+    if not failed and not unsure:
         working = [one for one in working if _is_masked(one, commands)]
     diagnostics = _diagnose(commands, working, output, failed)
     if diagnostics is None:
         return None
+    if diagnostics and diagnostics[0].cause == "command" and f"`{diagnostics[0].subject}" in command_line:
+        # A code span in a message in double quotes, which the shell has run.
+        diagnostics = [Diagnostic("shell", "quoting", diagnostics[0].line)]
     blamed = _blame(commands, working, diagnostics[0] if diagnostics else None)
     return Verdict(blamed.head if blamed else "", diagnostics, not failed, blamed)
 
@@ -104,9 +127,7 @@ def is_retro(command: Command) -> bool:
     return command.program in ("retro", "retro.cmd", "agent-retro", "agent_retro")
 
 
-def _may_hide_failure(command_line: str, output: str) -> bool:
-    if not output or not any(sign in command_line for sign in ("|", ";", "\n", "$(")):
-        return False
+def _sounds_troubled(output: str) -> bool:
     lowered = output.lower()
     return any(word in lowered for word in _TROUBLE)
 
@@ -127,7 +148,7 @@ def _diagnose(
             return known or list(filter(None, [unknown_diagnostic(output)]))
     elif checks:
         known = known_diagnostics(output)
-        if any(one.cause in ("lint", "compile", "test") for one in known) or _RED.search(output):
+        if any(_fails_a_check(one) for one in known) or _RED.search(output) or _ends_in_error(output):
             return known or list(filter(None, [unknown_diagnostic(output)]))
     signed = "\n".join(_signed_lines(commands, working, output, failed))
     if not signed:
@@ -135,6 +156,20 @@ def _diagnose(
     known = known_diagnostics(signed)
     unknown = None if known or not working else unknown_diagnostic(signed)
     return known or ([unknown] if unknown and re.match(r"fatal: |[\w.]*(?:Error|Exception): ", unknown.line) else None)
+
+
+def _ends_in_error(output: str) -> bool:
+    """An error is the last word, or nothing in the output speaks of success."""
+    errors = list(_ERROR.finditer(output))
+    return bool(errors) and (errors[-1][1] is not None or not _GREEN.search(output))
+
+
+def _fails_a_check(diagnostic: Diagnostic) -> bool:
+    """Tests that pass may log any error, but not one about how the check itself was called."""
+    miscalled = diagnostic.cause in ("option", "task", "directory", "version") and diagnostic.line[:6].lower() != "warn"
+    return diagnostic.cause in ("lint", "compile", "test", "coverage") or (
+        miscalled and not diagnostic.line.startswith("[")
+    )
 
 
 def _signed_lines(commands: Sequence[Command], working: Sequence[Command], output: str, failed: bool) -> list[str]:
@@ -163,7 +198,15 @@ def _blame(commands: Sequence[Command], working: Sequence[Command], diagnostic: 
         subject, speaker = diagnostic.subject, diagnostic.line.partition(":")[0]
         named = [one for one in commands if subject and subject in (one.program, one.path, *one.wrappers, *one.words)]
         if diagnostic.cause == "shell" and (word := diagnostic.line.rpartition(": ")[2]):
-            named = [one for one in commands if word in one.words]
+            equals = subject == "zsh equals sign"
+            named = [one for one in commands if any(w.startswith("==") if equals else w == word for w in one.words)]
+            named = named or [one for one in commands if word in one.wrappers]
+        elif diagnostic.cause == "git":
+            named = [one for one in commands if one.subcommand and f" {one.subcommand[0]}" in diagnostic.line]
+        elif diagnostic.cause == "directory":
+            named = [one for one in named if one.purpose == "navigate"]
+        elif diagnostic.cause not in ("path", "option", "command"):
+            named = [one for one in named if one in working]
         speaking = [one for one in commands if one.program == speaker]
         fitting = [one for purpose in _PURPOSES.get(diagnostic.cause, ()) for one in commands if one.purpose == purpose]
         if diagnostic.cause == "directory" and not subject:

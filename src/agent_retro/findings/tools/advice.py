@@ -9,6 +9,11 @@ SHELLS = {
         "The shell is zsh: quote globs, URLs and words that start with `=` (`--include='*.py'`, `echo '==='`).",
         0.8,
     ),
+    "BSD tools": (
+        "The agent uses GNU tools and options, and this machine has the BSD ones",
+        "The command-line tools here are BSD's (macOS): no `timeout`, `cat -A`, `grep -P` or `date -d`; `sed -i ''`.",
+        0.7,
+    ),
     "old shell": (
         "The shell lacks features of a current bash",
         "The shell is `sh` or an old bash: keep to POSIX syntax.",
@@ -57,6 +62,11 @@ GIT = {
         "The main branch is protected: push a branch and open a pull request.",
         0.9,
     ),
+    "commit to main": (
+        "The agent commits on the main branch, and a git hook stops it",
+        "Create a branch before the first commit; nothing is committed on the main branch.",
+        0.9,
+    ),
     "branch policy": (
         "{command} is refused by the base branch policy",
         "Before {command}, see that the required checks have passed and that every review thread is resolved.",
@@ -66,7 +76,7 @@ GIT = {
     "remote is ahead": (
         "{command} is rejected because the remote has moved on",
         "Fetch and rebase before {command}.",
-        0.4,
+        0.3,
     ),
     "no upstream": (
         "{command} fails on a branch that has no upstream",
@@ -74,7 +84,7 @@ GIT = {
         0.55,
     ),
     "ignored path": (
-        "{command} is given paths that git ignores",
+        "`git add` is given paths that git ignores",
         "Do not stage generated or ignored paths; see `git status` for what there is to add.",
         0.55,
     ),
@@ -86,7 +96,7 @@ GIT = {
     "uncommitted changes": (
         "git stops at uncommitted changes when the agent switches or updates a branch",
         "Check `git status`, and commit, before switching or updating a branch.",
-        0.35,
+        0.2,
     ),
     "index lock": (
         "{command} finds the index locked by another process",
@@ -100,13 +110,29 @@ GIT = {
     ),
 }
 
+# By what was denied: how to say it, and the setting that allows it.
 SANDBOX = {
-    "the network": "Allow the hosts that {commands} need (Claude Code: `sandbox.network.allowedDomains`, or "
-    "`sandbox.excludedCommands` for SSH; Codex: `sandbox_workspace_write.network_access`).",
-    "local ports": "Allow local ports (Claude Code: `sandbox.network.allowLocalBinding`; "
-    "Codex: `sandbox_workspace_write.network_access`).",
-    "files outside the project": "Make the folders in the evidence writable (Claude Code: "
-    "`sandbox.filesystem.allowWrite`; Codex: `sandbox_workspace_write.writable_roots`).",
-    "commands": "Let {commands} run outside the sandbox (Claude Code: `sandbox.excludedCommands`; "
-    "Codex: a `prefix_rule` that allows them).",
+    "the network": (
+        "using the network",
+        "Allow the hosts (Claude Code: `sandbox.network.allowedDomains`, or `sandbox.excludedCommands` for SSH; "
+        "Codex: `sandbox_workspace_write.network_access`).",
+    ),
+    "local ports": (
+        "opening local ports",
+        "Allow local ports (Claude Code: `sandbox.network.allowLocalBinding`; "
+        "Codex: `sandbox_workspace_write.network_access`).",
+    ),
+    "files outside the project": (
+        "writing outside the project",
+        "Make the folders in the evidence writable (Claude Code: `sandbox.filesystem.allowWrite`; "
+        "Codex: `sandbox_workspace_write.writable_roots`).",
+    ),
+    ".git": (
+        "writing to .git",
+        "Let git run outside the sandbox (Claude Code: `sandbox.excludedCommands`; Codex: a `prefix_rule`).",
+    ),
+    "commands": (
+        "working",
+        "Let it run outside the sandbox (Claude Code: `sandbox.excludedCommands`; Codex: a `prefix_rule`).",
+    ),
 }

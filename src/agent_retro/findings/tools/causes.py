@@ -13,7 +13,7 @@ from agent_retro.findings.tools.wording import word
 from agent_retro.signals.failures import Failure
 
 _MAX_SIGNATURES = 12
-_ONE_PROBLEM = frozenset({"directory", "network", "port"})
+_ONE_PROBLEM = frozenset({"directory", "network", "port", "git hook", "coverage"})
 _BY_COMMAND = frozenset({"timeout", "http"})
 _FOUND_ELSEWHERE = frozenset({"lint", "path", "size", "slip"})
 # Two sessions with the same of these are still chance.
@@ -40,7 +40,7 @@ def find_causes(failures: Sequence[Failed]) -> Iterator[Finding]:
                 [failure_hit(*member) for member in members],
                 wording.confidence,
                 subject={
-                    "cause": cause,
+                    "category": cause,
                     "command": group.command,
                     "signature": group.signatures[0],
                     "fix": group.fix.command if group.fix else "",
@@ -61,8 +61,10 @@ def _key(failure: Failure, *, offline: bool) -> Key | None:
         return cause, subject
     if (cause == "network" and offline) or (cause in ("network", "login") and _left_sandbox(failure)):
         return "sandbox", "the network"
-    if _left_sandbox(failure) and cause not in ("lint", "compile"):
-        return "sandbox", "commands"
+    if _left_sandbox(failure) and cause in ("other", "test", "timeout", "permission", "service"):
+        return "sandbox", failure.command
+    if failure.command == "cd" and cause == "directory" and not failure.folder:
+        return None  # From the top of the project, that is a folder which does not exist.
     if failure.strayed:
         return "directory", ""
     if cause in _FOUND_ELSEWHERE or (not subject and cause in ("compile", "test", "other")):
@@ -93,10 +95,9 @@ def _left_sandbox(failure: Failure) -> bool:
 
 def _join_rare_sandbox_denials(groups: dict[Key, list[Failed]]) -> None:
     """The same settings mend them all, and apart none of them would be seen."""
-    rare = [key for key, members in groups.items() if key[0] == "sandbox" and session_count(members) < 3]
-    for key in rare:
-        members = groups.pop(key)
-        groups["sandbox", "files outside the project"] += members
+    for key in (("sandbox", "local ports"), ("sandbox", ".git")):
+        if key in groups and session_count(groups[key]) < 3:
+            groups["sandbox", "files outside the project"] += groups.pop(key)
 
 
 def _join_by_fix(groups: dict[Key, list[Failed]]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -57,16 +58,25 @@ class Group:
 
     @functools.cached_property
     def fix(self) -> Fix | None:
-        """One session's way out may be luck, so it takes two that agree."""
+        """One session's way out may be luck, so it takes two that agree, unless something was plainly missing."""
+        least = 1 if self.cause in ("command", "module") else 2
         ways = [
             (session.id, failure.form, recovery)
             for session, failure in self.members
             if (recovery := failure.recovery) and recovery.kind in ("changed", "prepared")
             if failure.form and recovery.command and recovery.command != failure.form
+            if recovery.kind == "prepared" or _is_other_way(failure.form, recovery.command)
         ]
         for command, sessions in by_sessions((session, recovery.command) for session, _, recovery in ways)[:1]:
-            if sessions >= max(2, self.sessions * _FIX_SHARE):
+            if sessions >= max(least, self.sessions * _FIX_SHARE):
                 agreeing = [way for way in ways if way[2].command == command]
                 failing = commonest((session, form) for session, form, _ in agreeing)[0]
-                return Fix(failing, command, sum(way[2].kind == "prepared" for way in agreeing) * 2 > len(agreeing))
+                prepares = sum(way[2].kind == "prepared" for way in agreeing) * 2 > len(agreeing)
+                return Fix(failing, command, prepares) if sessions > 1 or not prepares else None
         return None
+
+
+def _is_other_way(failing: str, working: str) -> bool:
+    """The same tool or task, started another way; `sed` is no fix for `cat`."""
+    words = [set(re.findall("[a-z]{2,}", form.lower())) - {"run", "exec"} for form in (failing, working)]
+    return bool(words[0] & words[1])

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import collections
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from agent_retro.base.text import one_line
 from agent_retro.findings.model import Evidence, Finding, Kind, Occurrence, finding_id
 from agent_retro.signals.failures import Failure
 from agent_retro.transcripts.model import Session
@@ -31,7 +33,7 @@ def failure_hit(session: Session, failure: Failure, line: str = "", variant: str
     """Its quote shows the command and the diagnostic: `line`, or else the first."""
     recovery = failure.recovery
     shows_fix = recovery and recovery.step != failure.step and recovery.kind not in ("edited", "retried", "created")
-    quote = " … ".join(filter(None, (failure.call.removesuffix("…"), line or failure.line)))
+    quote = result_quote(failure.call, line or failure.line)
     return Hit(
         Occurrence(session.id, failure.step, failure.time, failure.calls, failure.seconds, failure.tokens),
         Evidence(session.id, failure.step, quote, failure.time),
@@ -41,6 +43,12 @@ def failure_hit(session: Session, failure: Failure, line: str = "", variant: str
         if recovery and shows_fix and recovery.call
         else None,
     )
+
+
+def result_quote(call: str, result: str) -> str:
+    """A call and what came of it, unless that repeats the call."""
+    call = call.removesuffix("…")
+    return result if call.removeprefix("…") in result else " … ".join(filter(None, (call, result)))
 
 
 def assemble(kind: Kind, key: str, title: str, hits: Sequence[Hit], confidence: float, **fields: Any) -> Finding:
@@ -82,6 +90,12 @@ def code(text: str) -> str:
     """As a code span, cut to a length that leaves room for the rest of a title."""
     text = " ".join(text.replace("`", "'").split())
     return f"`{text if len(text) <= MAX_NAME else text[: MAX_NAME - 1] + '…'}`"
+
+
+def brief(message: str, width: int = 70) -> str:
+    """A tool's message for a title: without its label, and with paths cut to their last name."""
+    message = re.sub(r"(?i)^\W*(?:(?:error|fatal)\W+)+", "", message)
+    return one_line(re.sub(r"(?<![\w:/])(?:[A-Z]:)?[\w.~-]*(?:[/\\][\w.@-]+)+[/\\](?=[\w.])", "", message), width)
 
 
 def listing(names: Sequence[str], last: str = "and") -> str:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterator
 
-from agent_retro.base.text import one_line
 from agent_retro.findings.model import Evidence, Finding, Occurrence
-from agent_retro.findings.tools.hits import Hit, assemble, code, commonest, session_count
+from agent_retro.findings.tools.hits import Hit, assemble, brief, code, commonest, session_count
 from agent_retro.history.history import History
 from agent_retro.signals.hooks import HookEvent
 from agent_retro.transcripts.model import Session
@@ -17,7 +16,7 @@ def find_hooks(history: History) -> Iterator[Finding]:
     groups: dict[tuple[str, str], list[tuple[Session, HookEvent]]] = collections.defaultdict(list)
     for session, event in history.signals(HookEvent):
         # A broken hook is one thing to mend, whatever it prints. One that blocks may have several demands.
-        broken = event.script if event.outcome == "failed" else ""
+        broken = (event.script or event.event) if event.outcome == "failed" else ""
         groups[event.outcome, broken or event.signature].append((session, event))
     for (outcome, subject), members in groups.items():
         if session_count(members) < 2:
@@ -30,7 +29,7 @@ def find_hooks(history: History) -> Iterator[Finding]:
         yield assemble(
             "hook",
             f"{outcome}\0{subject}",
-            f"{hook} keeps {verb}: {one_line(said, 60)}",
+            f"{hook} keeps {verb}: {brief(said)}",
             [
                 Hit(
                     Occurrence(session.id, one.step, one.time, one.calls),

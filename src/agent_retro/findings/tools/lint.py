@@ -59,11 +59,17 @@ def _family(line: str) -> str:
     return next((name for name, pattern in _FAMILIES if re.search(pattern, line)), "")
 
 
+def _confidence(group: Group, rules: dict[str, int]) -> float:
+    """Asking the formatter or the type checker, and doing as it says, is close to ordinary work."""
+    asked = group.share(lambda failure: failure.purpose in ("format", "typecheck")) > 0.5
+    return 0.5 if asked else 0.9 if max(rules.values()) >= _LEAST_SESSIONS else 0.6
+
+
 def _finding(group: Group, rules: dict[str, int], hits: list[Hit]) -> Finding:
     command = code(group.command)
     fix = group.fix.command if group.fix and group.subject == _FORMATTING else ""
     if group.subject == _FORMATTING:
-        title = f"{command} keeps failing on code that was not formatted"
+        title = f"Code is left unformatted, and {command} keeps failing on it"
         lesson = f"Run {code(fix) if fix else 'the formatter'} after editing, before {command}."
     else:
         what = " ".join(filter(None, ("new", group.subject, "" if group.subject == "Markdown" else "code")))
@@ -78,9 +84,9 @@ def _finding(group: Group, rules: dict[str, int], hits: list[Hit]) -> Finding:
         f"lint\0{group.subject}",
         title,
         hits,
-        0.9 if max(rules.values()) >= _LEAST_SESSIONS else 0.6,
+        _confidence(group, rules),
         subject={
-            "cause": "lint",
+            "category": "lint",
             "command": group.command,
             "signature": f"lint: {next(iter(rules))}",
             "fix": fix,

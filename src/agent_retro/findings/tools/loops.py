@@ -6,13 +6,13 @@ import collections
 from collections.abc import Iterator
 
 from agent_retro.findings.model import Evidence, Finding, Occurrence
-from agent_retro.findings.tools.hits import Hit, assemble, code, command_values
+from agent_retro.findings.tools.hits import Hit, assemble, code, command_values, result_quote
 from agent_retro.history.history import History
 from agent_retro.signals.loops import Churn, Loop
 
 
 def loop_hit(session: str, loop: Loop) -> Hit:
-    quote = " … ".join(filter(None, (loop.call.removesuffix("…"), loop.line))) or loop.command
+    quote = result_quote(loop.call, loop.line) or loop.command
     wasted = Occurrence(session, loop.step, loop.time, len(loop.steps) - 1, loop.seconds)
     return Hit(wasted, Evidence(session, loop.step, quote, loop.time), merit=len(loop.steps))
 

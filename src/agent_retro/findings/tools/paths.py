@@ -99,7 +99,7 @@ def _too_large(path: str, members: Sequence[Failed]) -> Finding:
         f"Agents try to read all of {_short(path)}, which is too large",
         [failure_hit(*member) for member in members],
         0.45,
-        subject={"cause": "size", "file": path, "signature": members[0][1].signature},
+        subject={"category": "size", "file": path, "signature": members[0][1].signature},
         terms=[posixpath.basename(path), "large"],
         lesson=f"`{path}` is too large to read whole: search it, and read a range.",
         trigger={"read": path, "error": members[0][1].signature},

@@ -3,27 +3,40 @@
 from __future__ import annotations
 
 import collections
+import functools
 import re
 from collections.abc import Iterator, Sequence
 
-from agent_retro.base.text import one_line
 from agent_retro.findings.model import Evidence, Finding, Occurrence
-from agent_retro.findings.tools.hits import Hit, assemble, code, command_values, commonest, listing, session_count
+from agent_retro.findings.tools.hits import (
+    Hit,
+    assemble,
+    brief,
+    code,
+    command_values,
+    commonest,
+    listing,
+    result_quote,
+    session_count,
+)
 from agent_retro.history.history import History
 from agent_retro.shell import CHECKS
+from agent_retro.signals.pushback import Reaction
 from agent_retro.signals.refusals import Interrupt, Refusal
 from agent_retro.transcripts.model import Session
 
 Refused = tuple[Session, Refusal]
+Reactions = dict[tuple[str, int], Reaction]
 
 # People refuse these calls to get a word in, and not for what they are.
 _INCIDENTAL = frozenset({"navigate", "print", "read", "list", "search", "wait"})
-_TERSE_WORDS = 3
+_TERSE = 40
 _ON_TOPIC_SHARE = 0.3
 
 
 def find_refusals(history: History) -> Iterator[Finding]:
     groups: dict[tuple[str, str], list[Refused]] = collections.defaultdict(list)
+    reactions = functools.cache(lambda: {(session.id, one.step): one for session, one in history.signals(Reaction)})
     stopped = [(session, _as_refusal(one)) for session, one in history.signals(Interrupt) if one.purpose in CHECKS]
     for session, refusal in [*history.signals(Refusal), *stopped]:
         if subject := _subject(refusal):
@@ -33,7 +46,7 @@ def find_refusals(history: History) -> Iterator[Finding]:
             continue
         if by != "person":
             yield _by_program(by, subject, members)
-        elif finding := _by_person(subject, members):
+        elif finding := _by_person(subject, members, reactions()):
             yield finding
 
 
@@ -59,6 +72,8 @@ def _subject(refusal: Refusal) -> str:
         refusal.action in ("edit", "write", "plan", "ask") or refusal.purpose in _INCIDENTAL
     ):
         return ""  # What the person says about an edit or a plan is pushback.
+    if refusal.by == "rule" and refusal.purpose in _INCIDENTAL - {"wait"}:
+        return ""  # The rule is about what they were aimed at.
     if refusal.by == "person" and refusal.purpose in CHECKS:
         return refusal.purpose
     return refusal.form or refusal.path or refusal.command
@@ -74,40 +89,47 @@ def _matching(members: Sequence[Refused]) -> dict[str, object]:
     return {"command": command_values(_names(members, 8))}
 
 
-def _by_person(subject: str, members: Sequence[Refused]) -> Finding | None:
-    on_topic = [member for member in members if _is_about_the_command(member[1])]
-    if session_count(on_topic) < max(2, session_count(members) * _ON_TOPIC_SHARE):
-        return None
-    names = _names(members)
-    commands = listing([code(name) for name in names])
-    hits = []
+def _by_person(subject: str, members: Sequence[Refused], reactions: Reactions) -> Finding | None:
+    """Often the refused call was only the next one when the person thought of something else. Those do not count."""
+    hits, about = [], []
     for session, one in members:
+        reaction = reactions.get((session.id, one.reason_step))
+        objects = bool(reaction and reaction.pushback)
+        terse = len(one.reason) <= _TERSE
+        named = _names_the_command(one) and objects
+        if not (
+            named
+            or not one.reason
+            or (terse and one.purpose in CHECKS)
+            or (reaction and reaction.kind == "prohibition")
+        ):
+            continue
         call = Evidence(session.id, one.step, one.call or one.command, one.time, "agent")
-        said = Evidence(session.id, one.reason_step, one.reason, one.time, "person") if one.reason else None
-        merit = 2 * _names_the_command(one) + ((session, one) in on_topic) * bool(said)
-        hits.append(Hit(Occurrence(session.id, one.step, one.time, 1), said or call, "", merit, said and call))
+        said = Evidence(session.id, one.reason_step, one.reason, one.time, "person") if objects else None
+        about.append((session, one))
+        hits.append(
+            Hit(Occurrence(session.id, one.step, one.time, 1), said or call, "", named + objects, said and call)
+        )
+    if session_count(about) < max(2, session_count(members) * _ON_TOPIC_SHARE):
+        return None
+    names = _names(about)
     return assemble(
         "refusal",
         f"person\0{subject}",
-        f"People keep declining to let the agent run {commands}",
+        f"People keep declining to let the agent run {listing([code(name) for name in names])}",
         hits,
-        0.9 if session_count(on_topic) > 2 else 0.6,
+        1.0 if session_count(about) > 2 else 0.7,
         subject={"command": names[0], "by": "person"},
         terms=names,
         lesson=f"Do not run {listing([code(name) for name in names], 'or')} unless asked.",
         scope="personal",
-        trigger=_matching(members),
+        trigger=_matching(about),
     )
-
-
-def _is_about_the_command(refusal: Refusal) -> bool:
-    """Often the refused call was only the next one when the person thought of something else."""
-    return _names_the_command(refusal) or len(refusal.reason) <= 10 * _TERSE_WORDS
 
 
 def _names_the_command(refusal: Refusal) -> bool:
     words = set(re.findall(r"[a-z]{4,}", f"{refusal.command} {refusal.purpose}".lower()))
-    return any(word in refusal.reason.lower() for word in words)
+    return not words.isdisjoint(re.findall(r"[a-z]{4,}", refusal.reason.lower()))
 
 
 def _by_program(by: str, subject: str, members: Sequence[Refused]) -> Finding:
@@ -116,14 +138,14 @@ def _by_program(by: str, subject: str, members: Sequence[Refused]) -> Finding:
     hits = [
         Hit(
             Occurrence(session.id, one.step, one.time, 1),
-            Evidence(session.id, one.step, f"{one.call.removesuffix('…')} … {one.message}".strip(" …"), one.time),
+            Evidence(session.id, one.step, result_quote(one.call, one.message), one.time),
             merit=-len(one.call) / 100,
         )
         for session, one in members
     ]
     lesson = advice = ""
     if by == "hook":
-        title = f"A hook keeps blocking {commands}: {one_line(latest.message, 70)}"
+        title = f"A hook keeps blocking {commands}: {brief(latest.message)}"
         advice = f"Tell the agent up front what the hook {code(latest.hook) + ' ' if latest.hook else ''}demands."
     elif latest.purpose == "wait":
         title = "The agent waits with `sleep` and then polls, which the client blocks"

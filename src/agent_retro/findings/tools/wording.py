@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from agent_retro.base.text import one_line
 from agent_retro.findings.tools.advice import GIT, SANDBOX, SHELLS
 from agent_retro.findings.tools.group import Group
-from agent_retro.findings.tools.hits import code, listing
+from agent_retro.findings.tools.hits import brief, code, listing
 
 
 class Wording(NamedTuple):
@@ -30,23 +30,26 @@ def word(group: Group) -> Wording | None:
     fix = group.fix
     if not wording or not fix or group.cause in ("sandbox", "shell", "directory", "git", "git hook", "conflict"):
         return wording
+    if group.cause == "option" and not fix.dropped:
+        return wording  # The program works, and only that option does not.
     failing, working = code(fix.failing), code(fix.command)
     if fix.prepares:
         title, lesson = f"{failing} fails until {working} has been run", f"Run {working} before {failing}."
     else:
         title, lesson = f"{failing} fails; {working} works", f"Run {working}, not {failing}, which fails here."
-    if group.cause == "command":
+    if group.cause in ("command", "module") and not fix.prepares:
         title = f"{wording.title}; {working} works"
     return wording._replace(title=title, lesson=lesson, confidence=1.0, terms=[fix.failing, fix.command])
 
 
 def _commands(group: Group, limit: int = 2) -> str:
-    return listing([code(command) for command in group.commands(limit)]) or "commands"
+    """Those that recur, or else the commonest."""
+    commands = group.commonest(lambda failure: failure.command, limit, least=2) or group.commands(limit)
+    return listing([code(command) for command in commands]) or "commands"
 
 
 def _message(group: Group, width: int = 64) -> str:
-    line = group.commonest(lambda failure: failure.line, 1)[0]
-    return one_line(re.sub(r"(?i)^\W*(?:(?:error|fatal)\W+)*", "", line), width)
+    return brief("".join(group.commonest(lambda failure: failure.line, 1)), width)
 
 
 def _rewritten(group: Group, hook: str) -> Wording:
@@ -63,19 +66,20 @@ def _rewritten(group: Group, hook: str) -> Wording:
 
 def _sandbox(group: Group) -> Wording:
     denied = group.commonest(lambda one: one.subject if one.cause == "sandbox" else "", 2) or [group.subject]
-    denied = [group.subject] if group.subject != "files outside the project" else denied
+    if group.subject != "files outside the project":
+        denied = [group.subject if group.subject in SANDBOX else "commands"]
     commands = _commands(group)
     # The same words come from the system itself, so only a run outside the sandbox proves it.
     proven = group.share(lambda one: one.recovery and one.recovery.kind == "unsandboxed")
     who = "The sandbox" if proven else "The sandbox or the system"
-    what = f"stops {commands}" if denied == ["commands"] else f"keeps {commands} from {listing(denied)}"
+    what = f"stops {commands} from {listing([SANDBOX[one][0] for one in denied])}"
     return Wording(
         f"{who} {what}",
         1.0 if proven else 0.7,
         f"The sandbox {what}: ask to run {'them' if ' and ' in commands else 'it'} outside it from the first try.",
         ["sandbox", group.command],
         "setting",
-        " ".join(SANDBOX.get(one, SANDBOX["commands"]).format(commands=commands) for one in denied),
+        " ".join(SANDBOX[one][1] for one in denied),
     )
 
 
@@ -85,17 +89,26 @@ def _shell(group: Group) -> Wording:
     return Wording(title, confidence, lesson, terms, "instructions" if group.subject == "quoting" else "machine")
 
 
-def _directory(group: Group) -> Wording:
-    folders = group.commonest(lambda one: one.folder.partition("/")[0] if one.folder[1:2] != ":" else "", 2)
+def _directory(group: Group) -> Wording | None:
+    folders = group.commonest(lambda one: _inside(one.folder).partition("/")[0], 2)
     stuck = f" ({listing([code(folder + '/') for folder in folders], 'or')})" if folders else ""
-    right = group.commonest(lambda one: one.recovery.command if one.recovery and one.recovery.kind == "moved" else "")
+    right = group.commonest(
+        lambda one: _inside(one.recovery.command) if one.recovery and one.recovery.kind == "moved" else "", least=2
+    )
     lesson = "The shell keeps its folder from one call to the next: use absolute paths, or `cd` to an absolute path."
-    if group.share(lambda one: one.folder or one.command == "cd") >= 0.5 or not right:
+    if group.share(lambda one: _inside(one.folder)) * group.sessions >= 2:
         title = f"A `cd` outlives its call{stuck}, and later commands run in the wrong folder"
         return Wording(title, 0.95, lesson, ["cd", "absolute path"])
+    if not right:
+        return None
     where = "the top of the project" if right[0] == "." else code(right[0] + "/")
     commands = _commands(group)
     return Wording(f"{commands} must run in {where}", 1.0, f"Run {commands} in {where}. {lesson}", [right[0]])
+
+
+def _inside(folder: str) -> str:
+    """The folder, if it lies in the project."""
+    return "" if re.search(r"^[/~]|[:$]", folder) else folder
 
 
 def _command(group: Group) -> Wording | None:
@@ -119,16 +132,17 @@ def _task(group: Group) -> Wording:
 def _option(group: Group) -> Wording | None:
     options = group.commonest(lambda one: "-" + one.subject if len(one.subject) == 1 else one.subject)
     same = group.commonest(lambda one: one.subject, least=2)
-    if not same and group.sessions < 4:
+    # The project's own program is given wrong options on purpose, to test it.
+    if (not same or group.share(lambda one: one.purpose == "run") > 0.5) and group.sessions < 4:
         return None
-    said = f"{code(group.command)} does not take {listing([code(one) for one in options], 'or')} here"
-    return Wording(said, 0.8 if same else 0.5, said + ".", [group.command, *options[:1]], "machine")
+    if not same:
+        return Wording(f"{code(group.command)} is given arguments that it rejects: {_message(group, 50)}", 0.7)
+    said = f"{code(group.command)} does not take {listing([one if ' ' in one else code(one) for one in options], 'or')} here"
+    return Wording(said, 0.75, said + ".", [group.command, *options[:1]], "machine")
 
 
 def _module(group: Group) -> Wording:
-    name, forms = code(group.subject), group.commonest(lambda one: one.form, 2)
-    how = listing([code(form) for form in forms]) or "The code"
-    return Wording(f"{how} cannot import {name}", 0.9, terms=[group.subject])
+    return Wording(f"{code(group.command)} cannot import {code(group.subject)}", 0.9, terms=[group.subject])
 
 
 def _git(group: Group) -> Wording:
@@ -139,9 +153,10 @@ def _git(group: Group) -> Wording:
 
 
 def _git_hook(group: Group) -> Wording:
-    name, command = code(group.subject), code(group.command)
-    lesson = f"Run the checks of the git hook {name} before {command}, and stage what they change."
-    return Wording(f"The git hook {name} keeps aborting {command}", 0.85, lesson, [group.subject])
+    hooks, command = group.commonest(lambda failure: failure.subject.lower()), code(group.command)
+    names = ", ".join(hooks)
+    lesson = f"Run the checks of the git hooks ({names}) before {command}, and stage what they change."
+    return Wording(f"Git hooks ({names}) keep aborting {command}", 0.85, lesson, hooks)
 
 
 def _timeout(group: Group) -> Wording:
@@ -202,6 +217,11 @@ _WORDERS: dict[str, Callable[[Group], Wording | None]] = {
     "permission": _plain("{command} is denied access to {subject}", 0.7),
     "http": _plain("{command} keeps asking for addresses that answer HTTP {subject}", 0.6),
     "test": _plain("The test {subject} keeps failing, and no edit of the agent's mends it", 0.7),
+    "coverage": _plain(
+        "{command} fails the coverage threshold even when its tests pass",
+        0.7,
+        "The coverage threshold holds for the whole suite: switch coverage off when you run only some tests.",
+    ),
     "conflict": _plain("{subject} conflicts in merge after merge", 0.35),
     "other": _plain("{command} keeps failing: {message}", 0.65),
 }
