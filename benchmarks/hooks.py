@@ -20,6 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 TARGET = 3.0
 EVENTS = 5000
+RECOUNT = "Stop, totals deleted"
 COMMAND = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]["Stop"][0]["hooks"][0]["command"]
 
 
@@ -39,6 +40,7 @@ def cases(project):
         "PostToolUse, a secret": (shell("PostToolUse", "API_KEY=" + "x7Kq" * 8 + " make", tool_response=passed), True),
         "PostToolUseFailure": (shell("PostToolUseFailure", "make", error="Exit code 2\nmake: no rule"), True),
         "Stop": ({"hook_event_name": "Stop"}, True),
+        RECOUNT: ({"hook_event_name": "Stop"}, False),
         "UserPromptSubmit": ({"hook_event_name": "UserPromptSubmit", "prompt": "Add a test"}, False),
         "SessionStart": ({"hook_event_name": "SessionStart", "source": "resume"}, False),
     }
@@ -95,6 +97,8 @@ def main():
                 given = json.dumps({"session_id": session, "cwd": str(project), **payload}).encode()
                 bare, hook = [], []
                 for _ in range(options.runs):
+                    if name == RECOUNT:
+                        (data / "events" / f"{session}.json").unlink()
                     bare.append(timed([sys.executable, "-I", "-S", "-c", ""], b"", environment, options.clock))
                     hook.append(timed(["/bin/sh", "-c", COMMAND], given, environment, options.clock))
                 ratio = statistics.median(hook) / statistics.median(bare)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from agent_retro.base.events import log_file, read_events
+from agent_retro.base.events import log_file, read_events, session_file
 from agent_retro.base.hook_state import logged_errors
+from agent_retro.base.snapshot import read_record
 from agent_retro.base.waiting import logged_sessions, waiting_sessions
 from tests.hooks.client import Hooks, write_settings
 
@@ -114,6 +115,13 @@ def test_no_secret_and_no_prompt_reaches_the_data_folder(hooks, home):
 )
 def test_tests_and_commits_are_told_from_mentions(hooks, command, marks):
     assert {"test", "commit"} & set(last(hooks.shell(command))) == marks
+
+
+def test_a_long_turn_leaves_its_stop_little_to_read(hooks):
+    for _ in range(40):
+        hooks.shell("echo " + "x " * 1400)
+
+    assert read_record(session_file(hooks.session, ".json"))["shell_calls"] > 28
 
 
 def test_a_failed_commit_is_no_commit(hooks):

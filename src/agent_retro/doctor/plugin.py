@@ -25,7 +25,10 @@ RECENT_SECONDS = 7 * 86400
 """An older error of a hook is not reported."""
 
 _CLIENTS = {"claude": "Claude Code", "codex": "Codex"}
-_INSTALL = "add this repository with `{0} plugin marketplace add`, then run `{0} plugin {1} retro@retro`."
+_INSTALL = {
+    "claude": "For offers and guards: claude plugin marketplace add RETRO_CLONE && claude plugin install retro@retro",
+    "codex": "For offers and guards: codex plugin marketplace add RETRO_CLONE && codex plugin add retro@retro",
+}
 _NEVER_FIRED = {
     "claude": "Start a new session. If they stay silent, see that Python 3.9 or later is on the client's PATH.",
     "codex": "Codex skips hooks until you trust them: start it, and accept them under /hooks.",
@@ -34,10 +37,15 @@ _NEVER_FIRED = {
 
 def check_plugin(project: Project) -> Iterator[Check]:
     firings = last_firings()
-    for client, installed in (("claude", _in_claude(project)), ("codex", _in_codex())):
+    for client, home, installed in (
+        ("claude", claude_home(), _in_claude(project)),
+        ("codex", _codex_home(), _in_codex()),
+    ):
         name, fired = _CLIENTS[client], firings.get(client)
-        if installed and not (fired and installed.found.endswith("not installed.")):  # as with --plugin-dir
+        if installed:
             yield installed
+        elif os.path.isdir(home) and not fired:  # with --plugin-dir the hooks fire without an install
+            yield Check("plugin", "note", f"{name}: not installed.", _INSTALL[client])
         if fired:
             latest = ", ".join(f"{event} {_when(moment)}" for event, moment in sorted(fired.items()))
             yield Check("hooks", "ok", f"{name}, last fired: {latest}")
@@ -71,13 +79,10 @@ def check_interviews(project: Project) -> Iterator[Check]:
 
 
 def _in_claude(project: Project) -> Check | None:
-    if not os.path.isdir(claude_home()):
-        return None
     listed = mapping(read_json_object(os.path.join(claude_home(), "plugins", "installed_plugins.json")).get("plugins"))
     name, entries = _retro_among(listed)
     if not name:
-        mend = "For offers, interviews and guards, " + _INSTALL.format("claude", "install")
-        return Check("plugin", "note", "Claude Code: not installed.", mend)
+        return None
     settings, entry = claude_settings(str(project.checkout)), mapping(next(iter(sequence(entries)), entries))
     if mapping(settings.get("enabledPlugins")).get(name) is False:
         return Check("plugin", "note", "Claude Code: installed, but disabled.", f"claude plugin enable {name}")
@@ -92,18 +97,19 @@ def _in_claude(project: Project) -> Check | None:
     return Check("plugin", "ok", f"Claude Code: {name} {__version__}")
 
 
+def _codex_home() -> str:
+    return os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex")
+
+
 def _in_codex() -> Check | None:
-    home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
-    if not home.is_dir():
-        return None
+    home = Path(_codex_home())
     try:
         config = tomllib.loads(read_text(home / "config.toml"))
     except (RetroError, ValueError, RecursionError):
         config = {}
     name, entry = _retro_among(mapping(config.get("plugins")))
     if not name:
-        mend = "For offers, interviews and guards, " + _INSTALL.format("codex", "add")
-        return Check("plugin", "note", "Codex: not installed.", mend)
+        return None
     if mapping(entry).get("enabled") is False:
         mend = f"Set `enabled = true` for {name} in {home / 'config.toml'}."
         return Check("plugin", "note", "Codex: installed, but disabled.", mend)

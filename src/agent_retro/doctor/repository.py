@@ -40,7 +40,7 @@ def check_team_files(project: Project) -> Iterator[Check]:
             mend = f"retro reads {', '.join(_KNOWN_FILES)}. Rename it, or move it out."
             yield Check(TEAM_FOLDER, "problem", f"{path} is never read.", mend)
     if not problems:
-        yield Check(TEAM_FOLDER, "ok", f"{count(len(known), 'file')} read")
+        yield Check(TEAM_FOLDER, "ok", f"{count(len(known), 'file')} read" if known else "No team files yet")
 
 
 def check_memory(project: Project) -> Iterator[Check]:

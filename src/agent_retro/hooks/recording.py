@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # Far more than a line keeps, so that a secret is whole when it is redacted.
 _READ_LIMIT = 32_000
+# However long a turn is, its Stop has no more than this to read.
+_TOTALS_EVERY_BYTES = 32_000
 _TEST_PROGRAMS = (
     *("pytest", "py.test", "unittest", "tox", "nox", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest", "bats"),
     *("gotestsum", "invoke-pester"),
@@ -85,7 +87,12 @@ def record_calls(event: Event, patterns: list[str]) -> None:
 
 def _append(event: Event, entries: list[dict[str, Any]]) -> None:
     record_start(event)  # the plugin may have been installed mid-session
+    before = os.path.getsize(log_file(event.session))
     append_events(event.session, entries)
+    if os.path.getsize(log_file(event.session)) // _TOTALS_EVERY_BYTES > before // _TOTALS_EVERY_BYTES:
+        from agent_retro.base.activity import load_activity, save_activity
+
+        save_activity(event.session, load_activity(event.session))
 
 
 def _entry(event: Event, call: Call, redact: Callable[[str], str]) -> dict[str, Any]:

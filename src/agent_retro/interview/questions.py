@@ -87,7 +87,7 @@ def _refusals(course: Course) -> Iterator[_Candidate]:
         if reason := reasons.get(step.number):
             seen += f' with "{one_line(reason.text, 140)}"'
             asked = "Does that hold beyond this task, and why?"
-        weight = 60.0 + 15 * (step.action == "shell" and len(step.text) < _LONG)
+        weight = 60.0 if step.action != "shell" else 75.0 if len(step.text) < _LONG else 40.0
         if reason and reason.number in course.reactions:
             weight += 25 * course.reactions[reason.number].durability - 25 * (len(reason.text) > _LONG)
         yield _Candidate(weight, "refusal", reason.text if reason else _call(step), step.time, seen, asked, step.number)
