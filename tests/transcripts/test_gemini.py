@@ -31,6 +31,15 @@ def test_a_document_is_read_again_as_it_grows_and_after_it_turns_into_lines(chat
     assert [step.number for step in only()[1]] == [1, 2, 3, 4]
 
 
+def test_a_document_that_a_tool_has_sorted_is_the_same_session(chat):
+    path = chat.save_document().path
+    path.write_text(json.dumps(json.loads(path.read_text()), sort_keys=True, indent="\t"))
+
+    session, steps = only()
+
+    assert (session.id, said(steps)) == (chat.id, ["Go"])
+
+
 def test_a_damaged_document_gives_its_whole_messages(chat):
     text = chat.person("Broken").person("Kept").person("Cut off").save_document().path.read_text()
     chat.path.write_text(text.replace('"Broken"', "Broken")[:-30])
@@ -41,8 +50,8 @@ def test_a_damaged_document_gives_its_whole_messages(chat):
 
 
 def test_a_document_whose_messages_have_drifted_is_reported(chat):
-    for _ in range(6):
-        chat.message("human", "Hello")
+    for _ in range(3):
+        chat.message("human", "Hello").message("user", [{"words": "Hello"}])
 
     assert stored(chat.save_document().path)[1].drifted == [str(chat.path)]
 

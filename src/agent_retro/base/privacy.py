@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from agent_retro.base.errors import RetroError
-from agent_retro.base.events import log_file, parse_events, read_log
+from agent_retro.base.events import events_folder, parse_events
 from agent_retro.base.quickjson import dumps
 from agent_retro.base.redaction import Redactor
 from agent_retro.base.settings import read_settings, settings_file
-from agent_retro.base.waiting import logged_sessions
 
 _LOGGED_TEXTS = ("path", "command", "error", "commit")
 
@@ -38,14 +39,15 @@ def redact_logs(redact: Callable[[str], str]) -> None:
 
     A line is overwritten where it stands and keeps its length, since hooks append meanwhile and remember offsets.
     """
-    for session in logged_sessions():
-        offset = 0
-        for line in read_log(session, 0).split(b"\n"):
-            if (clean := _redacted_line(line, redact)) != line:
-                with open(log_file(session), "r+b") as file:
-                    file.seek(offset)
-                    file.write(clean)
-            offset += len(line) + 1
+    for log in Path(events_folder()).glob("*"):
+        if log.suffix in (".jsonl", ".guards") and log.is_file():
+            with contextlib.suppress(FileNotFoundError), open(log, "r+b") as file:  # a hook may prune it meanwhile
+                offset = 0
+                for line in file.read().split(b"\n")[:-1]:
+                    if (clean := _redacted_line(line, redact)) != line:
+                        file.seek(offset)
+                        file.write(clean)
+                    offset += len(line) + 1
 
 
 def _redacted_line(line: bytes, redact: Callable[[str], str]) -> bytes:

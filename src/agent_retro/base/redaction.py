@@ -29,6 +29,7 @@ _RUN_SHAPE = bytes(120 if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_
 _WITH_K = re.compile("k(?:ey|en|ie)").findall
 _K_WORDS = {"key": "key", "ken": "token", "kie": "cookie"}
 _WORDS = ("pass", "secret", "auth", "pwd")
+_LONGER_WORDS = {"pass": "password ", "auth": "authorization"}
 _WORDS_NEAR_RANDOM_TEXT = ("bearer", "credential", "://")
 _PASSWORD_FLAG = re.compile("-(?<= -)(?:[pPau]|-[up])").search
 _MOST_SEEN = 50_000
@@ -97,17 +98,19 @@ def _built_in(text: str) -> list[Span]:
     plain = text.encode("ascii", "replace")
     lowered = text.lower() if text.isascii() else plain.decode().lower()
     spans: list[Span] = []
-    keywords = []
+    keywords: list[str] = []
     shape = plain.translate(_RUN_SHAPE).decode()
     if _RUN in shape and _scan_runs(text, shape + " ", spans):
         keywords += filter(lowered.__contains__, _WORDS_NEAR_RANDOM_TEXT)
     for word in _WORDS:
         if word in lowered:
             keywords.append(word)
+            if word in _LONGER_WORDS and _LONGER_WORDS[word] in lowered:
+                keywords.append(_LONGER_WORDS[word])
     if endings := _WITH_K(lowered):
         keywords += {_K_WORDS[ending] for ending in endings}
     if "@" in text and ":" in text:
-        keywords.append("@")
+        keywords += ["@", "@tcp("] if "@tcp(" in lowered else ["@"]
     if "Y" in text and "IDENTIFIED BY" in text:
         keywords.append("identified by")
     if "-" in text and _PASSWORD_FLAG(text) and any(map(lowered.__contains__, PROGRAMS)):

@@ -16,7 +16,7 @@ import msgspec
 
 from agent_retro.transcripts.codex.calls import patch_steps
 from agent_retro.transcripts.markup import is_wrapped
-from agent_retro.transcripts.model import Action, Head, Refuser, Step, portable
+from agent_retro.transcripts.model import Action, Head, Refuser, Status, Step, portable
 from agent_retro.transcripts.recorder import Recorder
 from agent_retro.transcripts.source import Source, integer, mapping, moment, sequence, string
 
@@ -227,10 +227,11 @@ class _Reading:
             self.state.running[running[1]], output = call, output[: running.start()]
         refuser = _refuser(error)
         failed = step.kind == "call" and (code or data.get("success") is False)
-        position, part = 0, step
+        status: Status = "refused" if refuser else "error" if failed else "ok"
+        part: Step | None = step
+        position = 0
         while part:  # a patch has a step for each file
             text = "" if position else part.output * waited + output
-            status = "refused" if refuser else "error" if failed else "ok"
             self.recorder.finish(part, status, text, at=self.time, exit_code=code, refused_by=refuser)
             position += 1
             part = self.recorder.step(f"{call}+{position}")

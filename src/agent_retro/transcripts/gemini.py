@@ -27,7 +27,9 @@ from agent_retro.transcripts.source import Source, integer, loose_json, mapping,
 AGENT = "gemini"
 
 _DECODER = msgspec.json.Decoder(dict[str, Any])
-_DOCUMENT = re.compile(r'\s*\{[ \t]*\n\s*"sessionId"\s*:[^\[{]*"projectHash"[^\[{]*')
+_OPENING_KEYS = "sessionId|projectHash|startTime|lastUpdated|messages|kind|summary|directories"
+_DOCUMENT = re.compile(rf'\s*(?:(?:```|//).*\n\s*)?\{{[ \t]*\n\s*"(?:{_OPENING_KEYS})"\s*:')
+_FIELD = re.compile(r'"(sessionId|projectHash|startTime)"\s*:\s*"([^"]{0,200})"')
 _MESSAGES = re.compile(r'"messages"\s*:\s*\[\s*')
 _NEXT_MESSAGE = re.compile(r'\{\s*"id"\s*:\s*"[^"]{0,99}",\s*"timestamp"')
 _COMMA = re.compile(r"[\s,]*")
@@ -61,6 +63,7 @@ _CLIENT_TEXT = (
     "This is the Gemini CLI",
     "Here is the user's editor context",
 )
+_PARTS = ("text", "functionCall", "functionResponse", "inlineData", "fileData")
 _HINTS = ("User steering update:", "User hints:")
 
 
@@ -72,8 +75,9 @@ def sniff(path: str, records: Sequence[dict[str, Any]]) -> Head | None:
     meta = next((record for record in records if "projectHash" in record and "sessionId" in record), None)
     if meta is None and any(record.get("type") == "gemini" for record in records):
         meta = {"startTime": records[0].get("timestamp")}  # its first line is damaged
-    if meta is None and (opening := _DOCUMENT.match(Source(path).opening())):
-        meta = dict(re.findall(r'"(\w+)"\s*:\s*"([^"]*)"', opening[0]))
+    if meta is None and _DOCUMENT.match(Source(path).opening()):
+        fields = dict(reversed(_FIELD.findall(Source(path).text())))
+        meta = fields if "projectHash" in fields else None
     if meta is None:
         return None
     folder = Path(path).parent
@@ -165,7 +169,7 @@ class _Reading:
         kind, key = message.get("type"), string(message.get("id")) or f"line:{self.cursor.line}"
         self.time = moment(message.get("timestamp")) or self.time
         text = text_of(message.get("displayContent") or message.get("content")).strip()
-        if kind not in ("user", "gemini", "info", "warning", "error") or "content" not in message:
+        if kind not in ("user", "gemini", "info", "warning", "error") or not _is_content(message.get("content")):
             self.cursor.unknown += 1
         elif kind == "user":
             self._prompt(key, text)
@@ -225,7 +229,9 @@ class _Reading:
         response = next((mapping(one.get("response")) for one in responses if one), {})
         output = string(response.get("error")) or string(response.get("output"))
         output = output.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
-        refuser = next((who for pattern, who in _REFUSALS if pattern.match(output) and "error" in response), "")
+        refuser: Refuser = next(
+            (who for pattern, who in _REFUSALS if pattern.match(output) and "error" in response), ""
+        )
         code = None
         if step.action == "shell":
             output, code = _shell_result(output)
@@ -243,6 +249,13 @@ class _Reading:
     def _add(self, key: str, step: Step) -> None:
         step.line, step.time, step.cwd = self.cursor.line, self.time, step.cwd or self.head.cwd
         self.recorder.add(self.thread, key, step)
+
+
+def _is_content(content: object) -> bool:
+    """Text, or parts of a known kind."""
+    parts = [content] if isinstance(content, dict) else sequence(content)
+    known = (isinstance(part, str) or any(mapping(part).get(kind) is not None for kind in _PARTS) for part in parts)
+    return isinstance(content, str) or content == [] or any(known)
 
 
 def _call_step(tool: str, given: dict[str, Any]) -> Step:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -48,6 +49,8 @@ _EXIT_CODE = re.compile(r"Error: Exit code (\d{1,10})\n?")
 _INTERRUPTED = re.compile(r"Interrupted(?: by user| ·)")
 _FOLDED = re.compile(r"^.{0,200}\(ctrl\+\w to expand\)$", re.MULTILINE)
 _ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)]) ")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_CONTROL_SHARE = 0.03
 _SCREEN_WIDTHS = range(60, 400)
 _INDENT = 8
 """The most that a terminal's margins take from a line."""
@@ -72,7 +75,8 @@ def sniff(path: str, records: Sequence[dict[str, Any]]) -> Head | None:
 def recognise(path: str) -> Head | None:
     """The id comes from the words, so that the same text can be cited again however it is saved or passed."""
     opening = Source(path).opening().lstrip()
-    if not opening or "\0" in opening or re.match(r'\{\s*["}]|\[\s*\{', opening):
+    binary = len(_CONTROL.findall(opening)) > len(opening) * _CONTROL_SHARE
+    if not opening or binary or re.match(r'\{\s*["}]|\[\s*\{', opening):
         return None
     words = " ".join(_text(Source(path)).split())
     return Head(AGENT, f"pasted-{hashlib.sha256(words.encode()).hexdigest()[:8]}") if words else None
@@ -108,7 +112,7 @@ def _text(source: Source) -> str:
         text = source.text(MAX_TEXT_FILE_BYTES)
         if text.count("\n") > MAX_LINES:
             raise UnreadableError(f"a text of over {MAX_LINES:,} lines")
-        return strip_escapes(text)
+        return strip_escapes(text).replace("\0", "")
     except UnreadableError as error:
         raise UnreadableError(f"{error}: paste a part of it") from error
 
@@ -173,7 +177,7 @@ def _summary_steps(lines: list[str]) -> list[Step]:
 
 def _screen_steps(lines: list[str]) -> Iterator[Step]:
     """A mark in the first column starts a block, and the rest of the block is indented."""
-    width = max(map(len, lines))
+    width = _screen_width(lines)
     blocks: list[_Block] = []
     for number, line in enumerate(lines, 1):
         if not line[:1].isalnum() and line[:1].strip() and line[1:2] in (" ", "\xa0") and not _ITEM.match(line):
@@ -217,6 +221,13 @@ def _block_step(mark: str, said: str, result: str) -> Step | None:
     elif _INTERRUPTED.match(result):
         step.status = "interrupted"
     return step
+
+
+def _screen_width(lines: list[str]) -> int:
+    """The longest line that another comes close to, since one that was edited or never wrapped says nothing."""
+    lengths = sorted(map(len, lines), reverse=True)
+    shared = (one for one, other in itertools.pairwise(lengths) if one - other <= 2 and one in _SCREEN_WIDTHS)
+    return next(shared, lengths[0])
 
 
 def _unwrapped(lines: list[str], width: int) -> str:

@@ -16,18 +16,17 @@ PLACES = {
     "@": (
         ("password", rf""":{_SLASH}{_SLASH}[^\s/:"'\\]{{0,100}}:([^\s/"'\\]{{1,500}})@[\w\[$]"""),
         ("token", rf":{_SLASH}{_SLASH}((?=[a-z_-]{{0,100}}[0-9])[\w-]{{20,200}}):?@"),
-        ("password", r""":([^\s:"'\\]{3,100})@tcp\("""),
     ),
-    "auth": (
+    "@tcp(": (("password", r""":([^\s:"'\\]{3,100})@tcp\("""),),
+    "authorization": (
         ("token", rf"authorization{_HEADER}(?:basic|bearer|token|bot|apikey|key|ntlm|negotiate) +([\w.~+/=:-]{{8,}})"),
         ("token", rf"authorization{_HEADER}(?=[a-z_-]{{0,100}}[0-9])([\w.~+/=-]{{20,}})"),
     ),
     "bearer": (("token", r"bearer {1,4}(?=[a-z_.-]{0,100}[0-9])([\w.~+/=-]{16,})"),),
     "cookie": (("cookie", rf"""cookie{_HEADER}[\w.-]{{1,80}}=((?:[^\s"'\\]|(?<=;) ){{8,}})"""),),
-    "pass": (
-        ("password", rf"sshpass +-p ?{_ARGUMENT}"),
+    "pass": (("password", rf"pass(?:(?<=sshpass) +-p ?(?:{_QUOTE})?|(?:in|out)? pass:){_VALUE}"),),
+    "password ": (
         ("password", rf"login \S{{1,80}}\s{{1,20}}password {_VALUE}(?:\Z|\r?\n|\\n)"),
-        ("password", rf"pass(?:in|out)? pass:{_VALUE}"),
         ("password", r"password(?<=[hdn] password) '([^'\s]{3,200})'"),  # WITH, ENCRYPTED or LOGIN, in SQL
     ),
     "identified by": (("password", r"identified by \\{0,3}'([^'\s\\]{3,200})"),),
@@ -49,6 +48,7 @@ PLACES = {
 }
 PROGRAMS = ("curl", "mysql", "mariadb", "login", "mongo", "sqlcmd", "redis-cli")
 
+_ONE_WORD = r"[A-Za-z][a-z]*\W?\Z"
 _KEY_MARK = r"private key(?: block)?-----|private-lines: [0-9]+"
 _KEY_LINE = r"(?:[A-Za-z0-9+/=]|\\/){24,}"
 _LAST_KEY_LINE = r"""(?:\s|\\+[rn]){1,20}[A-Za-z0-9+/=]+(?=[\r\n\\"'-]| -|\Z)"""
@@ -61,7 +61,7 @@ def placed_in(text: str, lowered: str, keyword: str) -> list[Span]:
             value = text[match.start(1) : match.end(1)]
             if text.endswith(MARK, 0, match.start(1)):  # the colon of a mark parts no user from a password
                 continue
-            if not is_placeholder(value) and (keyword != "auth" or not compiled(r"[A-Za-z][a-z]*\W?\Z").match(value)):
+            if not is_placeholder(value) and not (keyword == "authorization" and compiled(_ONE_WORD).match(value)):
                 found.append((match.start(1), match.end(1), kind))
     return found
 
