@@ -253,9 +253,13 @@ def test_a_routine_that_opens_every_session_is_one_finding_with_its_steps(projec
 @pytest.mark.parametrize(
     "texts",
     [
-        ["please restart the dev server", "Now restart the dev server.", "can you restart the dev server again?"],
-        ["開発サーバーを再起動してください", "では開発サーバーを再起動して", "開発サーバーの再起動をお願いします"],
-        ["请重启开发服务器", "帮我重启一下开发服务器", "把开发服务器重启一下"],
+        ["please clear the image cache", "Now clear the image cache please.", "can you clear the image cache again?"],
+        [
+            "画像キャッシュをクリアしてください",
+            "では画像キャッシュをクリアして",
+            "画像キャッシュのクリアをお願いします",
+        ],
+        ["请清空图片缓存", "帮我清空一下图片缓存", "把图片缓存清空一下"],
     ],
 )
 def test_a_step_that_always_has_to_be_asked_for_is_found_without_a_theme(project, texts):

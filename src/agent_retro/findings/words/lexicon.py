@@ -32,7 +32,13 @@ _SCRIPT_RUN = re.compile(f"[\u3041-\u309f]+|[\u30a0-\u30ff]+|[{_HANGUL}]+|[^ \u3
 _KOREAN_ENDING = re.compile("(?:으로|에서|에게|해줘|해주세요|하세요|해서|하고|[은는이가을를의에로도만과와해])$")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|(?<![su])s)$")
 _LINK = re.compile(r"https?://[!-~]+")
-_LINK_KINDS = (("/actions/", "ci"), ("/pipelines/", "ci"), ("/pull/", "pr"), ("/merge_req", "pr"), ("/issue", "issue"))
+_LINK_KINDS = (
+    ("/actions/", "ci"),
+    ("/pipelines/", "ci"),
+    ("/pull/", "pr"),
+    ("/merge_req", "pr"),
+    ("/issue", "issue_link"),
+)
 
 
 class Term(NamedTuple):
@@ -66,18 +72,21 @@ class Lexicon:
         return [word for run in _WORD.findall(folded) for word in (self._cut(run) if _IS_DENSE(run) else (run,))]
 
     def concepts(self, words: Sequence[str]) -> Concepts:
-        """Of the terms that start at a word only the longest count, so "don't forget" forbids nothing."""
+        """Of the terms that start at a word only the longest count, so "don't forget" forbids nothing.
+
+        An order stays one, whatever longer term it begins.
+        """
         found: Concepts = {}
         for place, pair in enumerate(zip(words, [*words[1:], ""], strict=False)):
             longest = 0
             for rest, imperative, concept in self._starting(pair):
-                if len(rest) < longest:
-                    break
+                if len(rest) < longest and concept != "wish":
+                    continue
                 if imperative and place and "lead" not in self._meanings(words[place - 1]):
                     continue
                 if len(rest) < 2 or _fits(rest, words[place + 1 : place + 1 + len(rest)]):
                     found.setdefault(concept, []).append(place)
-                    longest = len(rest)
+                    longest = max(longest, len(rest))
         return found
 
     def keys(self, words: Sequence[str]) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -19,69 +18,87 @@ SEEDS = 300
 RELATED = 0.3
 """Below this likeness of their vectors, shared words are a coincidence."""
 SAME_MEANING = 0.7
-"""From here two rules need no word in common; across languages, from SAME_TRANSLATED."""
+"""From here two rules need no word in common; across scripts, from SAME_TRANSLATED."""
 SAME_TRANSLATED = 0.52
 SAME_WORDS = 0.6
 """The share of their key words, weighed by rarity, that a rule and a request must have in common."""
 SAME_WORDS_IN_RULES = 0.45
+RARE_USES = 8
+"""A word used up to this often weighs 1."""
+LEAST_SHARED = 0.8
 MOST_KEYS = 12
+_OWN_SCRIPT = ("ar", "bn", "el", "fa", "he", "hi", "ja", "ko", "ru", "th", "uk", "zh")
+"""Their vectors lie further from English ones than those of the languages in Latin script do."""
 
 
 def rule_groups(requests: Sequence[Request], claimed: set[Request]) -> Iterator[Group]:
     """Every member resembles the rule that the group grew from, so a chain of likenesses cannot drift."""
-    pool = [one for one in requests if one not in claimed and 0 < len(one.keys) <= MOST_KEYS and one.asks]
-    pool = [request for request in pool if not request.has("passing")]
-    firm = [firmness(request) for request in pool]
-    seeds = sorted(itertools.compress(range(len(pool)), firm), key=lambda index: (-firm[index], index))
-    if not seeds:
+    asking = [one for one in requests if 0 < len(one.keys) <= MOST_KEYS and one.asks and not one.has("passing")]
+    asking = [request for request in asking if request not in claimed]
+    if not any(map(firmness, asking)):
         return
-    # Where there are too many, the firmest and then the latest stay.
-    kept = set(sorted(seeds, key=lambda index: (firm[index], index))[-SEEDS:])
-    rarity = _rarity(requests)
-    vectors = embed([request.clause for request in pool])
+    pool = _Pool(asking, _rarity(requests))
     taken: set[Request] = set()
-    for index in filter(kept.__contains__, seeds):
-        seed = pool[index]
+    for index in pool.seeds():
+        seed = asking[index]
         if seed in taken:
             continue
-        likeness = vectors @ vectors[index]
-        matter = [
-            pool[at]
-            for at in np.flatnonzero(likeness >= RELATED).tolist()
-            if pool[at] not in taken and _alike(seed, pool[at], firm[index], firm[at], likeness[at], rarity)
-        ]
+        matter = [one for one in pool.like(index) if one not in taken and not _name_other_things(seed, one)]
         members = standing(matter, seed)
         if len(occasions(members)) >= 2 and _is_stated(members):
             taken.update(matter)
             yield _group(members)
 
 
+class _Pool:
+    """Requests, laid out so that one can be held against all the others at once."""
+
+    def __init__(self, requests: Sequence[Request], rarity: Mapping[str, float]) -> None:
+        self._requests, self._rarity = requests, rarity
+        self._vectors = embed([request.clause for request in requests])
+        self._firmness = np.array([firmness(request) for request in requests])
+        self._sizes = np.array([len(set(request.keys)) for request in requests])
+        self._weights = np.array([sum(rarity[key] for key in set(request.keys)) for request in requests])
+        self._chooses = np.array([request.has("choose") for request in requests])
+        self._scripts = np.array([one.language if one.language in _OWN_SCRIPT else "" for one in requests])
+        self._holders: dict[str, list[int]] = collections.defaultdict(list)
+        for index, request in enumerate(requests):
+            for key in set(request.keys):
+                self._holders[key].append(index)
+
+    def seeds(self) -> list[int]:
+        """The firmest first, and of those the oldest. Where there are too many, the latest are taken."""
+        firm = self._firmness.tolist()
+        kept = sorted(np.flatnonzero(self._firmness).tolist(), key=lambda index: (firm[index], index))[-SEEDS:]
+        return sorted(kept, key=lambda index: (-firm[index], index))
+
+    def like(self, seed: int) -> list[Request]:
+        """Those on the same matter, whichever side they take."""
+        likeness = self._vectors @ self._vectors[seed]
+        shared = np.zeros(len(likeness))
+        for key in set(self._requests[seed].keys):
+            shared[self._holders[key]] += self._rarity[key]
+        overlap = 2 * shared / (self._weights + self._weights[seed])
+        fewest = np.minimum(self._sizes, self._sizes[seed])
+        rules = self._firmness + self._firmness[seed] > RULE
+
+        same_words = (shared >= LEAST_SHARED) & (overlap >= np.where(rules, SAME_WORDS_IN_RULES, SAME_WORDS))
+        same_meaning = rules & (likeness >= SAME_MEANING) & (fewest > 1)
+        same_choice = rules & self._chooses & self._chooses[seed] & (fewest <= 2) & (shared >= 1)
+        foreign = (self._scripts != self._scripts[seed]) & (self._firmness > 0)
+        translated = foreign & (likeness >= SAME_TRANSLATED - 0.1 * np.minimum(shared, 2))
+        alike = (likeness >= RELATED) & (same_words | same_meaning | same_choice | translated)
+        return [self._requests[index] for index in np.flatnonzero(alike).tolist()]
+
+
 def _rarity(requests: Sequence[Request]) -> dict[str, float]:
     """A product's own nouns are in many sentences, and so say little of what one of them asks."""
     uses = collections.Counter(key for request in requests for key in request.keys)
-    return {key: 1 / (1 + math.log(max(1, used / 8))) for key, used in uses.items()}
-
-
-def _alike(
-    seed: Request, other: Request, firm: int, other_firm: int, likeness: float, rarity: Mapping[str, float]
-) -> bool:
-    first, second = set(seed.keys), set(other.keys)
-    shared = sum(rarity[key] for key in first & second)
-    both_rules = firm + other_firm > RULE
-    if seed.language != other.language and other_firm and not (seed.clause + other.clause).isascii():
-        return likeness >= SAME_TRANSLATED - 0.1 * min(shared, 2)
-    if both_rules and seed.has("choose") and other.has("choose") and min(len(first), len(second)) <= 2 and shared >= 1:
-        return True
-    if _name_other_things(seed, other):
-        return False
-    if both_rules and likeness >= SAME_MEANING and min(len(first), len(second)) > 1:
-        return True
-    overlap = 2 * shared / sum(rarity[key] for key in (*first, *second))
-    return shared >= 0.8 and overlap >= (SAME_WORDS_IN_RULES if both_rules else SAME_WORDS)
+    return {key: 1 / (1 + math.log(max(1, used / RARE_USES))) for key, used in uses.items()}
 
 
 def _name_other_things(one: Request, other: Request) -> bool:
-    """The same sentence with another object, as "reply in French" and "reply in German" are, asks for something else."""
+    """The same sentence with another object, as in "use tabs" and "use spaces", asks for something else."""
     if one.keys == other.keys or len(one.keys) != len(other.keys) or set(one.keys) == set(other.keys):
         return False
     chosen = one.has("choose") and other.has("choose") and one.keys[1:] == other.keys[1:]

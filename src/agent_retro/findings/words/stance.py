@@ -34,8 +34,10 @@ def standing(requests: Sequence[Request], seed: Request) -> list[Request]:
 
     A one-off exception reverses nothing. After a reversal, only what was said since counts.
     """
-    against = [request for request in requests if opposed(seed, request)]
-    along = [request for request in requests if request not in against] if against else list(requests)
+    along: list[Request] = []
+    against: list[Request] = []
+    for request in requests:
+        (against if opposed(seed, request) else along).append(request)
     rules = [request for request in against if is_lasting(request)]
     if not rules or not along:
         return along

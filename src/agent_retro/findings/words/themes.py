@@ -26,7 +26,7 @@ NEAR = 5
 SMALL_HISTORY = 12
 """Up to this many sessions, two occasions make a finding of any preference."""
 WRITTEN_IN = ("de", "en", "es", "fr", "ja", "ko", "pt", "ru", "zh", "it", "tr", "vi", "pl", "nl", "id", "uk")
-_ANYWHERE = ("wish", "question", "current", "passing")
+_ANYWHERE = frozenset({"wish", "question", "current", "passing"})
 """These bear on the whole clause."""
 
 
@@ -46,7 +46,7 @@ class Theme(msgspec.Struct, forbid_unknown_fields=True):
     steps: list[str] = []
     occasions: int = 3
     weight: float = 1.0
-    after: bool = False
+    place: Literal["any", "opening", "later"] = "any"
     trigger: dict[str, Any] | None = None
 
 
@@ -67,13 +67,11 @@ def theme_groups(requests: Sequence[Request], sessions: int) -> Iterator[Group]:
     """A group for each theme that recurs, and that was not taken back."""
     asked: dict[str, list[Request]] = collections.defaultdict(list)
     declined: dict[str, list[Request]] = collections.defaultdict(list)
-    for request in requests:
-        if not (name := theme_of(request)):
-            continue
+    for request, name in ((request, name) for request in requests for name in themes_of(request)):
         theme = themes()[name]
         if theme.negated == "reverses" and request.has("not") and not request.has("missing"):
             declined[name].append(request)
-        elif not (theme.after and request.message.opening):
+        elif theme.place in ("any", "opening" if request.message.opening else "later"):
             asked[name].append(request)
             declined[theme.opposite].append(request)
     standing = {name: _standing(members, declined[name]) for name, members in asked.items()}
@@ -124,19 +122,28 @@ def _standing(asked: list[Request], declined: Sequence[Request]) -> list[Request
     return [request for request in asked if request.message.time >= reversed_at.get(request.message.person, 0)]
 
 
-def theme_of(request: Request) -> str:
-    """The name of the first theme that the request fits; empty if none."""
-    concepts = request.concepts
-    for name, needed, _ in _candidates(frozenset(concepts)):
-        first, *others = [concepts[concept] for concept in sorted(needed) if concept not in _ANYWHERE]
-        if any(all(any(abs(place - at) <= NEAR for at in other) for other in others) for place in first):
-            return name
-    return ""
+def themes_of(request: Request) -> list[str]:
+    """The themes that it fits. A word serves only the first, so "commit and push" may fit two and "commit" one."""
+    names: list[str] = []
+    used: set[int] = set()
+    for name, needed in _candidates(frozenset(request.concepts)):
+        free = [[place for place in request.concepts[concept] if place not in used] for concept in needed]
+        for anchor in free[0]:
+            near = [[place for place in places if abs(place - anchor) <= NEAR] for places in free[1:]]
+            if all(near) and name not in names:
+                names.append(name)
+                used.update([anchor], *near)
+    return names
 
 
 @functools.lru_cache(maxsize=4096)
-def _candidates(present: frozenset[str]) -> list[tuple[str, frozenset[str], frozenset[str]]]:
-    return [one for one in _alternatives() if one[1] <= present and one[2].isdisjoint(present)]
+def _candidates(present: frozenset[str]) -> list[tuple[str, list[str]]]:
+    """The alternatives whose concepts are all there, each with those that must stand close together."""
+    return [
+        (name, sorted(needed - _ANYWHERE))
+        for name, needed, barred in _alternatives()
+        if needed <= present and barred.isdisjoint(present)
+    ]
 
 
 @functools.cache
