@@ -39,19 +39,25 @@ README = """\
 # Label the outcome of each run
 
 Each sheet is one run of a skill: the request, the run's steps, and what came next. Of a long run it shows the start,
-the end, and between them the person's messages and the flagged calls that were not run again. A command can fail without a flag, so
-read its output. Judge the work in the run's own steps, not what the agent did before the skill started.
+the end, and between them the person's messages and the flagged calls that were not run again. A command can fail
+without a flag, so read its output. Judge the work in the run's own steps, not what the agent did before the skill
+started. Only the first message after the run counts; the rest is there to explain it.
 
 Give the first outcome that fits:
 
-| Outcome | It fits when |
-|---|---|
-| corrected | During the run or in their first message after it, the person says that something the run did or proposed is wrong, unwanted or incomplete. An answer to the agent's question, a new wish or a neutral question is no correction. |
-| failed | The run did not deliver: the skill did not load, the agent gave up or was left blocked, or the person reports, during it or in their first message after it, that the result does not work. |
-| interrupted | The person stopped the run before it finished, without saying that it was wrong. |
-| partial | It delivered some of its work, and left a failing check or a blocked step behind. An error that it recovered from does not count. |
-| success | It finished, and something confirms the result: a check passed or a commit, push or pull request went through after its last change to code; or the person approved it or built on it; or it ran in a sub-agent or forked, and handed back its result. |
-| unknown | Nothing confirms or contradicts it: the transcript stops mid-run, the model's API cut it off, or it finished unverified and the person said nothing or turned to something unrelated. |
+1. `corrected`: during the run or in their first message after it, the person says that something the run did or
+   proposed is wrong, unwanted or incomplete. An answer to the agent's question, a new wish or a neutral question is no
+   correction.
+2. `failed`: the run did not deliver. The skill did not load, the agent gave up or was left blocked, or the person
+   reports, during it or in their first message after it, that the result does not work.
+3. `interrupted`: the person stopped the run before it finished, without saying that it was wrong.
+4. `partial`: it delivered some of its work, and left a failing check or a blocked step behind. An error that it
+   recovered from does not count.
+5. `success`: it finished, and something confirms the result. A check passed, or a commit, push or pull request went
+   through, after its last change to code; or the person approved it or built on it; or it ran in a sub-agent or
+   forked, and handed back its result.
+6. `unknown`: nothing confirms or contradicts it. The transcript stops mid-run, or the model's API cut it off, or it
+   finished unverified and the person said nothing or turned to something unrelated.
 
 Write one line for each sheet into a file: the sheet's name without `.md`, a tab, and the outcome.
 """

@@ -86,7 +86,8 @@ class _Actual:
         steps = sorted({numbers[0] for numbers in ran.values() if numbers})[:MAX_STEPS]
         lacking = ", ".join(f"`{written}`" for written, numbers in ran.items() if not numbers)
         if not lacking:
-            return Check(rule, "seen", "ran", steps)
+            heads = dict.fromkeys(f"`{one.head}`" for written in ran for one in shell.parse(written)[:1])
+            return Check(rule, "seen", f"{', '.join(heads)} ran", steps)
         # A task runner or a git hook may have run the same check under another name.
         wanted = {one.purpose for written in ran for one in shell.parse(written)} & shell.CHECKS
         similar = [step.number for step, one in self.commands if one.purpose in wanted]

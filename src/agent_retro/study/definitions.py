@@ -24,7 +24,7 @@ from agent_retro.study.spans import Span
 from agent_retro.transcripts.excerpt import GAP
 from agent_retro.transcripts.model import Session, portable
 
-Source = Literal["file", "git", "transcript", "excerpt", "today", "unavailable"]
+Source = Literal["file", "git", "transcript", "excerpt", "today", "pinned", "unavailable"]
 Role = Literal["reference", "agent", "hook", "script", "test"]
 
 SOURCES: dict[Source, str] = {
@@ -33,6 +33,7 @@ SOURCES: dict[Source, str] = {
     "transcript": "from the transcript, as it was then; lines count from the start of that text",
     "excerpt": "from the transcript, which holds only part of it; lines count within that part",
     "today": "the file as it is today; it may have changed since",
+    "pinned": "as the study first saw it; the file has changed since",
     "unavailable": "definition unavailable",
 }
 MAX_FILES = 30
@@ -53,6 +54,14 @@ class Definition:
     """As shown. Where the skill is not installed here, it is the path in the transcript."""
     lines: list[str] = field(default_factory=list)
     installed: Skill | None = None
+
+
+class PinnedText(msgspec.Struct):
+    """The text that a logged finding gives line numbers of, kept so that they hold when the file changes."""
+
+    name: str
+    """The skill's, or that of one of its other files."""
+    lines: list[str]
 
 
 class SkillFile(msgspec.Struct, omit_defaults=True):

@@ -5,15 +5,16 @@ from __future__ import annotations
 import collections
 import hashlib
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
-from agent_retro.base.text import one_line
+from agent_retro.base.text import count, one_line
 from agent_retro.findings.model import Evidence
 from agent_retro.findings.words.speech import own_sentences
-from agent_retro.instructions.wording import key_words, opposed
+from agent_retro.instructions.wording import forbidden_words, key_words, opposed
 from agent_retro.signals.failures import Failure
+from agent_retro.signals.recovery import Recovery
 from agent_retro.study.requests import telling_wordings
 from agent_retro.study.runs import Message, Run
 
@@ -60,7 +61,7 @@ def alike(sentences: Sequence[str], others: Sequence[str]) -> list[list[bool]]:
     return [
         [
             bool(value >= ALIKE and (value >= SURELY_ALIKE or key_words(one) & key_words(other)))
-            and not opposed(one, other)
+            and not _contrary(one, other)
             for other, value in zip(others, row.tolist(), strict=True)
         ]
         for one, row in zip(sentences, likeness, strict=True)
@@ -70,6 +71,10 @@ def alike(sentences: Sequence[str], others: Sequence[str]) -> list[list[bool]]:
 def telling_sentences(text: str) -> list[str]:
     """A person's own sentences that have a subject: "no" and "still wrong" are alike everywhere."""
     return [sentence for sentence in own_sentences(text)[:4] if len(key_words(sentence)) >= 2]
+
+
+def _contrary(one: str, other: str) -> bool:
+    return opposed(one, other) and forbidden_words(one).isdisjoint(forbidden_words(other))
 
 
 def _pattern(kind: PatternKind, key: str, title: str, seen: Sequence[tuple[Run, Evidence]]) -> Pattern:
@@ -119,40 +124,50 @@ def _error(key: str, group: list[tuple[Run, Failure]]) -> Pattern:
     (command, times), first = commands.most_common(1)[0], group[0][1]
     what = f"`{command}`" if times * 2 > len(group) else "A call"
     seen = [(run, Evidence(run.session, one.step, one_line(one.line, MAX_QUOTE), one.time)) for run, one in group]
-    pattern = _pattern("error", key, f"{what} fails with {one_line(first.signature, 80)}", seen)
-    fixes = [(run, failure, fix) for run, failure in group if (fix := _fix(failure))]
+    pattern = _pattern(
+        "error", key, f"{what} fails with “{one_line(first.signature.removeprefix('other: '), 80)}”", seen
+    )
+    fixes: dict[_Fix, dict[str, Recovery]] = collections.defaultdict(dict)
+    for run, failure in group:
+        if failure.recovery and (fix := _fix(failure, failure.recovery)):
+            fixes[fix][run.session] = failure.recovery
     if fixes:
-        best = collections.Counter(fix for *_, fix in fixes).most_common(1)[0][0]
-        run, failure, _ = next(one for one in reversed(fixes) if one[2] == best)
-        assert failure.recovery
-        pattern.fix, pattern.fix_example = (
-            best,
-            Evidence(run.session, failure.recovery.step, failure.recovery.call, by="agent"),
-        )
-        if failure.recovery.kind in ("changed", "prepared", "path", "unsandboxed") and "`" in best:
-            pattern.lesson = f"{what} has failed here with `{one_line(first.signature, 60)}`. What worked: {best}."
-            pattern.terms = [failure.recovery.command, *["sandbox"] * (failure.recovery.kind == "unsandboxed")]
-    if first.cause == "lint" and first.subject:
-        pattern.lesson = f"Write code that passes the lint rule `{one_line(first.subject, 40)}`: it keeps failing here."
+        fix, recoveries = max(fixes.items(), key=lambda item: (len(item[1]), bool(item[0].terms)))
+        session, recovery = recoveries.popitem()
+        pattern.fix = f"{fix.words} ({count(len(recoveries) + 1, 'session')})"
+        pattern.fix_example = Evidence(session, recovery.step, recovery.call, by="agent")
+        # What worked once may have been luck.
+        if fix.terms and recoveries:
+            signature = one_line(first.signature.removeprefix("other: ").replace("`", ""), 60)
+            pattern.lesson = f"{what} has failed here with `{signature}`. What works: {fix.words}."
+            pattern.terms = list(fix.terms)
+    if first.cause == "lint" and first.subject and not pattern.lesson:
+        pattern.lesson = f"{what} keeps failing here on `{one_line(first.subject, 40)}`. Mind that rule as you write."
         pattern.terms = [first.subject]
     return pattern
 
 
-def _fix(failure: Failure) -> str:
-    recovery = failure.recovery
-    if recovery is None:
-        return ""
-    if recovery.kind == "changed":
-        other = recovery.command and recovery.command != failure.form
-        return f"running `{recovery.command}` instead" if other else "other arguments"
+class _Fix(NamedTuple):
+    words: str
+    terms: tuple[str, ...] = ()
+    """What a skill would have to name to tell of it. Empty where there is nothing to tell."""
+
+
+def _fix(failure: Failure, recovery: Recovery) -> _Fix | None:
+    command = recovery.command
+    if recovery.kind == "changed" and command in ("", failure.form):
+        before, after = (set(call.partition("|")[0].split()) for call in (failure.call, recovery.call))
+        options = tuple(sorted(word for word in after - before if word[0] in "-+" and word[-1] != "…"))
+        return _Fix(f"adding `{' '.join(options)}`", options) if 0 < len(options) <= 2 else None
     return {
-        "unsandboxed": f"running `{recovery.command}` outside the sandbox, which needs approval",
-        "prepared": f"running `{recovery.command}` first",
-        "path": f"the path `{recovery.command}`",
-        "created": "creating the file",
-        "edited": "edits to the code",
-        "retried": "trying again unchanged",
-    }[recovery.kind]
+        "changed": _Fix(f"running `{command}` instead", (command,)),
+        "unsandboxed": _Fix(f"running `{command}` outside the sandbox, with approval", (command, "sandbox")),
+        "prepared": _Fix(f"running `{command}` first", (command,)),
+        "path": _Fix(f"using the path `{command}`", (command,)),
+        "created": _Fix("creating the file"),
+        "edited": _Fix("edits to the code"),
+        "retried": _Fix("trying again unchanged"),
+    }.get(recovery.kind)
 
 
 def _corrections(runs: Sequence[Run]) -> Iterator[Pattern]:
@@ -179,7 +194,7 @@ def _follow_ups(runs: Sequence[Run]) -> Iterator[Pattern]:
     for key, words, seen in _repeated(answered):
         if len(seen) >= least:
             pattern = _pattern("follow-up", key, f"People then ask: “{words}”", seen)
-            pattern.lesson = f"People often ask next: “{words}”. Offer it when you finish."
+            pattern.lesson = f"When this skill has finished, people often go on with: “{words}”"
             yield pattern
 
 

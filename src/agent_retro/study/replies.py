@@ -29,9 +29,10 @@ _PRAISE = re.compile(
     re.I,
 )
 _TAKES_UP = re.compile(
-    r"^\W*(?:\d{1,2}|[a-d])(?:[.,:)]|$)|\b(?:yes|yep|yeah|ok(?:ay)?|sure|go ahead|continue|proceed|both|it|that|them"
-    r"|those|these|commit\w*|push\w*|merged?|prs?|pull request|review\w*|apply|fix (?:all|everything|\d))\b",
-    re.I,
+    r"^\s*(?:\d{1,2}|[a-d])(?:[.,:)]|$)|\b(?:yes|yep|yeah|ok(?:ay)?|sure|go ahead|continue|proceed|both|it|that|them"
+    r"|those|these|commit\w*|push\w*|merged?|prs?|pull request|review\w*|apply|fix (?:all|everything|\d))\b"
+    r"|コミット|プッシュ|マージ|レビュー|続け|提交|推送|合并|继续|커밋|푸시|계속|коммит",
+    re.I | re.A,
 )
 _GESTURES = ("yes", "go ahead", "continue", "commit and push", "create a pull request", "please fix it", "do both")
 _SENTENCE_END = re.compile(r"[.!?\n]\s|[。！？、]")

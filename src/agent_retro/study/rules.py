@@ -168,7 +168,7 @@ def _kind(block: list[str], text: str) -> RuleKind | None:
         one.purpose in shell.CHECKS for code in _CODE.findall(prose) for one in _run(code)
     ):
         return "validation"
-    return "phase" if _NUMBERED.match(block[0]) and worded != "question" else worded
+    return "phase" if _NUMBERED.match(block[0]) and worded in (None, "must", "never") else worded
 
 
 def _rule(line: int, kind: RuleKind, text: str, section: str) -> Rule:

@@ -1,0 +1,53 @@
+"""`retro inspect --propose`: the recommended fixes as proposals."""
+
+from __future__ import annotations
+
+from agent_retro.base.errors import RetroError
+from agent_retro.findings.model import Evidence
+from agent_retro.lessons.model import Proposal
+from agent_retro.lessons.proposing import propose_changes
+from agent_retro.study.counterfactual import Verdict, is_quoted
+from agent_retro.study.edits import edit_of, on_todays_file
+from agent_retro.study.inspection import Inspection
+from agent_retro.study.synthesis import Synthesis
+from agent_retro.views.output import echo, print_json
+from agent_retro.views.proposal import proposal_json, proposal_text
+
+
+def propose_fixes(inspection: Inspection, synthesis: Synthesis, *, as_json: bool) -> None:
+    """A fix that cannot be proposed here, as for a plugin's skill, is named with the reason."""
+    proposals, notes = [], []
+    for verdict in synthesis.verdicts:
+        try:
+            if verdict.status == "recommended":
+                proposals.append(_proposal(inspection, verdict))
+        except RetroError as error:
+            notes.append(f"{verdict.id} is not proposed: {error} Its diff is in the report, for the skill's source.")
+    if as_json:
+        print_json({"proposals": list(map(proposal_json, proposals)), "notes": notes})
+        return
+    for text in (*map(proposal_text, proposals), *notes):
+        echo(text + "\n")
+    if proposals:
+        echo(f"Nothing was written. To approve: retro apply {' '.join(proposal.id for proposal in proposals)}")
+    elif not notes:
+        echo("No fix is recommended, so there is nothing to propose.")
+
+
+def _proposal(inspection: Inspection, verdict: Verdict) -> Proposal:
+    fix, session = verdict.fix, inspection.session.id
+    evidence = [
+        Evidence(session, number, event.quote)
+        for event in verdict.evidence
+        for number in event.steps
+        if event.quote and is_quoted(inspection, inspection.steps[number], event.quote)
+    ]
+    evidence += [Evidence(session, fix.t3.step, fix.t3.quote)] if fix.t3 else []
+    return propose_changes(
+        inspection.history,
+        [on_todays_file(inspection.instructions, edit_of(inspection, inspection.skill(fix.skill), fix))],
+        kind="skill fix",
+        reason=f"{fix.title.rstrip('.')}. {fix.root_cause}",
+        evidence=[*evidence, *(verdict.recurrence.examples if verdict.recurrence else ())],
+        notes=[f"Risk: {fix.risk}"],
+    )

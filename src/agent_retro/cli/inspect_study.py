@@ -1,0 +1,142 @@
+"""What `retro inspect` prints, and how it takes a note."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import msgspec
+
+from agent_retro.base.atomic import write_atomic
+from agent_retro.base.errors import RetroError
+from agent_retro.base.text import MAX_TEXT_FILE_BYTES, decode_text, one_line, read_text
+from agent_retro.study.conformance import Check
+from agent_retro.study.definitions import SOURCES, SkillFile
+from agent_retro.study.entries import parse_entry
+from agent_retro.study.inspection import Inspection
+from agent_retro.study.log import Log
+from agent_retro.study.synthesis import judged_timeline, record, synthesise
+from agent_retro.views import inspection as view
+from agent_retro.views.output import echo, print_json, styled
+from agent_retro.views.study_report import report_lines
+
+Item = TypeVar("Item")
+
+MOST_ITEMS = 60
+MAX_LINE = 600
+
+
+@dataclass
+class Study:
+    """Each method is one form of the command."""
+
+    inspection: Inspection
+    log: Log
+    description: str
+    budget: int
+    page: int
+    as_json: bool
+
+    def show_overview(self) -> None:
+        overview = self._overview(
+            lambda one: view.json_text(one) if self.as_json else "\n".join(view.overview_lines(one))
+        )
+        self._print(overview, view.overview_lines(overview))
+
+    def show_timeline(self) -> None:
+        events = list(map(view.shortened, judged_timeline(self.inspection, self.log)))
+        self._print_page("Timeline" if events else "The timeline is empty.", {}, "timeline", events, view.event_text)
+
+    def show_messages(self) -> None:
+        said = [step for step in self.inspection.steps.values() if step.kind == "person" and not step.abandoned]
+        rows = [{"step": step.number, "via": step.tag, "text": one_line(step.text, MAX_LINE)} for step in said]
+        heading = "What the person said" if rows else "No person wrote in this session."
+        self._print_page(heading, {}, "messages", rows, "{0[step]:>5} {0[via]}: {0[text]}".format)
+
+    def show_rules(self, name: str) -> None:
+        skill = self.inspection.skill(name)
+        checks = [
+            msgspec.structs.replace(
+                check, rule=msgspec.structs.replace(check.rule, text=one_line(check.rule.text, MAX_LINE))
+            )
+            for check in skill.checks
+        ]
+        items: list[SkillFile | Check] = [*self.inspection.files(skill), *checks]
+        self._print_page(
+            *self._about(name),
+            "items",
+            items,
+            lambda one: view.check_text(one) if isinstance(one, Check) else view.file_text(one),
+        )
+
+    def show_text(self, name: str) -> None:
+        lines = self.inspection.skill(name).definition.lines
+        numbered = [
+            f"{number:>4} {line[:MAX_LINE]}{'…' * (len(line) > MAX_LINE)}".rstrip()
+            for number, line in enumerate(lines, 1)
+        ]
+        self._print_page(*self._about(name), "lines", numbered, str)
+
+    def take_note(self, note: str) -> None:
+        if note == "-":
+            note = decode_text(sys.stdin.buffer.read(MAX_TEXT_FILE_BYTES))
+        elif note and not note.lstrip().startswith(("{", "[")):
+            note = read_text(note)
+        id, verdict = record(self.inspection, self.log, parse_entry(note))
+        lines = [f"Logged as {id}.", *(view.verdict_lines(verdict) if verdict else ())]
+        self._print({"id": id, "verdict": verdict}, lines)
+
+    def read_back(self) -> None:
+        log = self.log
+        entries = [{"id": id, "replaced": id in log.replaced, "entry": entry} for id, entry in log.entries.items()]
+        self._print({"log": str(log.path), "entries": entries, "damaged_lines": log.damaged}, view.log_lines(log))
+        if not log.read_back:
+            log.append(None)
+
+    def show_report(self, out: str | None) -> None:
+        synthesis = synthesise(self.inspection, self.log)
+
+        def document(overview: view.Overview) -> dict[str, object]:
+            return (
+                msgspec.structs.asdict(overview) | msgspec.structs.asdict(synthesis) | {"timeline": overview.timeline}
+            )
+
+        overview = self._overview(
+            lambda one: view.json_text(document(one)) if self.as_json else "\n".join(report_lines(one, synthesis))
+        )
+        lines = report_lines(overview, synthesis)
+        if out:
+            try:
+                write_atomic(out, "\n".join([*lines, ""]).encode("utf-8", "replace"))
+            except OSError as error:
+                raise RetroError(f"Cannot write {out}: {error.strerror}.") from error
+        self._print(document(overview), lines)
+
+    def _overview(self, text: Callable[[view.Overview], str]) -> view.Overview:
+        timeline = judged_timeline(self.inspection, self.log)
+        build = functools.partial(view.overview_of, self.inspection, timeline, self.log, self.description)
+        return view.within_budget(build, text, self.budget, MOST_ITEMS)
+
+    def _about(self, name: str) -> tuple[str, dict[str, str]]:
+        definition = self.inspection.skill(name).definition
+        about = {"skill": definition.skill, "file": definition.file, "definition": SOURCES[definition.source]}
+        return f"{definition.skill}  {definition.file} ({about['definition']})", about
+
+    def _print_page(
+        self, heading: str, about: dict[str, str], key: str, items: Sequence[Item], text: Callable[[Item], str]
+    ) -> None:
+        # In the printed object an item stands two levels deep.
+        measured = (lambda item: view.json_text([[item]])) if self.as_json else text
+        shown, pages = view.page_of(items, measured, self.budget, self.page)
+        more = [f"Page {self.page} of {pages}; --page {self.page + 1} is next."] * (self.page < pages)
+        document = {"session": self.inspection.session.id, **about, key: shown, "page": self.page, "pages": pages}
+        self._print(document, [styled(heading, "strong"), *map(text, shown), *more])
+
+    def _print(self, document: object, lines: Sequence[str]) -> None:
+        if self.as_json:
+            print_json(document)
+        else:
+            echo("\n".join(lines))

@@ -1,0 +1,153 @@
+"""Would a change to a skill have prevented the rework? Code verifies the steps, their order and the quote."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+
+from agent_retro.base.memory_index import front_matter_end
+from agent_retro.base.text import estimate_tokens, one_line
+from agent_retro.findings.citations import quoted_from
+from agent_retro.study.definitions import SOURCES
+from agent_retro.study.disqualifiers import Disqualifier, disqualify
+from agent_retro.study.edits import Edit, edit_of
+from agent_retro.study.entries import Fix
+from agent_retro.study.inspection import Inspection, UsedSkill
+from agent_retro.study.recurrence import Recurrence, find_recurrence
+from agent_retro.study.timeline import Event, position
+from agent_retro.transcripts.model import Step
+
+Status = Literal["recommended", "deferred", "not actionable", "disqualified", "discarded"]
+
+LEAST_QUOTE_TOKENS = 3
+"""In every part of a quote. A few letters stand in any step."""
+
+_STATUSES: tuple[Status, ...] = ("discarded", "not actionable", "deferred", "recommended")
+
+
+class Test(msgspec.Struct):
+    name: Literal["T1", "T2", "T3"]
+    passed: bool
+    detail: str
+
+
+class Verdict(msgspec.Struct, kw_only=True):
+    id: str
+    status: Status
+    reason: str = ""
+    disqualifier: Disqualifier | None = None
+    tests: list[Test]
+    fix: Fix
+    evidence: list[Event]
+    """The events of the timeline that T1 points to."""
+    recurrence: Recurrence | None = None
+    file: str
+    source: str
+    """Which text of the file the line and the diff refer to."""
+    section: str
+    line: int
+    diff: str
+
+
+def weigh_fix(inspection: Inspection, timeline: Sequence[Event], id: str, fix: Fix) -> Verdict:
+    """Raises RetroError for a skill that the session did not use, and for lines that the file does not have."""
+    skill = inspection.skill(fix.skill)
+    edit = edit_of(inspection, skill, fix)
+    rework = [event for event in timeline if event.kind != "deviation" and not set(fix.t1).isdisjoint(event.steps)]
+    tests = [_rework(inspection, fix, rework), _moment(inspection, skill, fix, edit), _trigger(inspection, fix)]
+    failed = [test for test in tests if not test.passed]
+    verdict = Verdict(
+        id=id,
+        status=_STATUSES[len(tests) - len(failed)],
+        reason=" ".join(f"{test.name} is missing: {test.detail}." for test in failed),
+        tests=tests,
+        fix=fix,
+        evidence=rework,
+        file=edit.file,
+        source=SOURCES[skill.definition.source if edit.lines is skill.definition.lines else "today"],
+        section=edit.section,
+        line=edit.start + 1,
+        diff=edit.diff,
+    )
+    if failed:
+        return verdict
+    verdict.recurrence = find_recurrence(inspection, skill.name, fix, rework)
+    if objection := disqualify(inspection, skill, fix, edit, rework, verdict.recurrence):
+        verdict.status, (verdict.disqualifier, verdict.reason) = "disqualified", objection
+    elif not edit.lines:
+        verdict.status, verdict.reason = "deferred", "definition unavailable: it may say this already."
+    return verdict
+
+
+def is_quoted(inspection: Inspection, step: Step, quote: str) -> bool:
+    """Word for word, and long enough to mean something unless it is all that the step says."""
+    parts = [part.strip() for part in re.split(r"\[?(?:…|\.\.\.)\]?", quote) if part.strip()]
+    telling = all(estimate_tokens(part) >= LEAST_QUOTE_TOKENS for part in parts) or parts == [step.text.strip()]
+    return telling and quoted_from(inspection.session, step, quote) is not None
+
+
+def misquoted(inspection: Inspection, steps: Sequence[int], quote: str) -> str:
+    """Says what is wrong with a quote that is in none of these steps."""
+    shown, where = f"“{one_line(quote, 80)}”", ", ".join(map(str, steps))
+    there = next((step for step in inspection.steps.values() if is_quoted(inspection, step, quote)), None)
+    if there:
+        return f"{shown} is not in step {where}, but in step {there.number}"
+    if any(quoted_from(inspection.session, inspection.steps[number], quote) for number in steps):
+        return f"{shown} is too short to show anything"
+    return f"{shown} is not in step {where}, nor anywhere in the session"
+
+
+def _rework(inspection: Inspection, fix: Fix, rework: Sequence[Event]) -> Test:
+    if not fix.t1:
+        return Test("T1", False, "it names no step where rework happened")
+    if absent := [number for number in fix.t1 if number not in inspection.steps]:
+        return Test("T1", False, f"the session has no step {absent[0]}")
+    if stray := [number for number in fix.t1 if not any(number in event.steps for event in rework)]:
+        return Test(
+            "T1", False, f"the timeline has no rework at step {stray[0]} (log it as an event if there was some)"
+        )
+    return Test("T1", True, f"rework at step {', '.join(map(str, fix.t1))}")
+
+
+def _moment(inspection: Inspection, skill: UsedSkill, fix: Fix, edit: Edit) -> Test:
+    if fix.t2 not in inspection.steps:
+        return Test("T2", False, f"the session has no step {fix.t2}" if fix.t2 else "it names no step at which to act")
+    known = [number for number in fix.t1 if number in inspection.steps]
+    if passed := [number for number in known if not _is_before(inspection, fix.t2, number)]:
+        return Test("T2", False, f"step {fix.t2} is not before the rework at step {passed[0]}")
+    # The description is read before the skill is loaded, and decides whether it is.
+    in_description = edit.start < front_matter_end(edit.lines)
+    starts = [span.first.number for span in skill.spans]
+    if starts and not in_description and all(_is_before(inspection, fix.t2, start) for start in starts):
+        return Test("T2", False, f"step {fix.t2} is before {skill.name} was loaded, at step {starts[0]}")
+    return Test("T2", True, f"the change would have acted at step {fix.t2}")
+
+
+def _trigger(inspection: Inspection, fix: Fix) -> Test:
+    if fix.t3 is None:
+        return Test("T3", False, "it gives no quote that would have triggered the change")
+    step = inspection.steps.get(fix.t3.step)
+    if step is None:
+        return Test("T3", False, f"the session has no step {fix.t3.step}")
+    if not is_quoted(inspection, step, fix.t3.quote):
+        return Test("T3", False, misquoted(inspection, [step.number], fix.t3.quote))
+    if step.tag in ("skill", "skills", "instructions"):
+        return Test(
+            "T3", False, f"step {step.number} is instructions, which every run has, and no sign in this session"
+        )
+    if fix.t2 not in inspection.steps:
+        return Test("T3", False, "without T2 the quote has no step to come before")
+    if step.number != fix.t2 and not _is_before(inspection, step.number, fix.t2):
+        return Test("T3", False, f"step {step.number} comes after step {fix.t2}, too late to trigger it")
+    return Test("T3", True, f"step {step.number}: “{fix.t3.quote}”")
+
+
+def _is_before(inspection: Inspection, one: int, other: int) -> bool:
+    """Threads may run side by side, so between two of them the clock decides where there is one."""
+    first, second = inspection.steps[one], inspection.steps[other]
+    if first.thread != second.thread and first.time and second.time and first.time != second.time:
+        return first.time < second.time
+    return position(inspection.session, one) < position(inspection.session, other)

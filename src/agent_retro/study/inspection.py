@@ -1,0 +1,155 @@
+"""All that code can see of one session: its overview, its timeline, and each skill's rules against what happened."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+
+from agent_retro.base.errors import RetroError
+from agent_retro.base.text import count, one_line
+from agent_retro.history.catalog import load_entries
+from agent_retro.history.history import History
+from agent_retro.instructions.loading import load_instructions
+from agent_retro.signals.skills import SkillStart, listed_skills, short_name
+from agent_retro.study.conformance import Check, check_rules
+from agent_retro.study.definitions import Definition, PinnedText, SkillFile, find_definition, related_files
+from agent_retro.study.outcomes import Judgment, judge
+from agent_retro.study.rules import find_rules
+from agent_retro.study.runs import Run, installed_names, names_skill, session_facts, session_runs
+from agent_retro.study.skipped import Candidate, Task, find_candidates, task_kinds
+from agent_retro.study.spans import Span, changes_files, opens_turn, threads_of
+from agent_retro.study.timeline import Event, deviations, find_events, position
+from agent_retro.transcripts.model import Session, Step
+
+
+class Remark(msgspec.Struct):
+    steps: list[int]
+    text: str
+
+
+@dataclass
+class UsedSkill:
+    name: str
+    spans: list[Span]
+    runs: list[Run]
+    """Empty for a skill that pasted text only names."""
+    definition: Definition
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        return check_rules(find_rules(self.definition.lines), self.spans)
+
+
+class Inspection:
+    def __init__(self, history: History, session: Session, pinned: Mapping[str, PinnedText]) -> None:
+        self.history, self.session, self.pinned = history, session, pinned
+        self.instructions = load_instructions(history.project)
+        self.steps = {step.number: step for step in history.steps(session)}
+        self.threads = threads_of(list(self.steps.values()))
+        self.facts = session_facts(history, session)
+
+    @property
+    def empty(self) -> bool:
+        """There is no work in it, and no account of any."""
+        told = self.session.agent == "pasted" and bool(self.steps)
+        return self.session.expired or not (told or any(step.kind in ("agent", "call") for step in self.steps.values()))
+
+    @cached_property
+    def request(self) -> Step | None:
+        commands = {span.first.number for skill in self.skills for span in skill.spans}
+        requests = [step for step in self.steps.values() if opens_turn(step) or step.tag == "plan"]
+        real = (step for step in requests if step.tag != "command" or step.number in commands or " " in step.text)
+        return next(real, requests[0] if requests else None)
+
+    @cached_property
+    def skills(self) -> list[UsedSkill]:
+        pairs = session_runs(self.history, self.session, list(self.steps.values()), installed_names(self.instructions))
+        names = [run.skill for _, run in pairs]
+        if self.session.agent == "pasted":
+            said = [step.text for step in self.steps.values() if step.kind == "person"]
+            names += [one.name for one in self.instructions.skills if any(names_skill(text, one.name) for text in said)]
+        used = []
+        for name in dict.fromkeys(names):
+            spans = [span for span, run in pairs if run.skill == name]
+            first = next((span for span in spans if span.start.body), spans[0] if spans else None)
+            definition = find_definition(self.instructions, self.session, name, first)
+            if name in self.pinned and self.pinned[name].lines != definition.lines:
+                definition.source, definition.lines = "pinned", self.pinned[name].lines
+            used.append(UsedSkill(name, spans, [run for _, run in pairs if run.skill == name], definition))
+        return used
+
+    def skill(self, name: str) -> UsedSkill:
+        name = name.lstrip("/$")
+        matches = [skill for skill in self.skills if skill.name == name]
+        matches = matches or [skill for skill in self.skills if short_name(skill.name) == name]
+        if len(matches) != 1:
+            used = ", ".join(skill.name for skill in self.skills) or "no skill"
+            raise RetroError(f"The session did not use a skill named {one_line(name, 60)!r}. It used {used}.")
+        return matches[0]
+
+    def files(self, skill: UsedSkill) -> list[SkillFile]:
+        return related_files(self.instructions, skill.definition, skill.spans)
+
+    @cached_property
+    def timeline(self) -> list[Event]:
+        events = find_events(self.session, self.threads, self.facts)
+        events += [event for skill in self.skills for event in deviations(skill.name, skill.checks)]
+        return sorted(events, key=lambda event: position(self.session, event.steps[0]))
+
+    @cached_property
+    def ending(self) -> Judgment:
+        """The outcome of the last turn in which the agent worked, judged like a run."""
+        main = self.threads.get(0, [])
+        worked = max((at for at, step in enumerate(main) if step.kind == "call"), default=len(main) - 1)
+        first = max((at for at in range(worked + 1) if opens_turn(main[at])), default=0)
+        last = next((at for at in range(worked + 1, len(main)) if opens_turn(main[at])), len(main))
+        if not main[first:last]:
+            return Judgment("unknown", "it has no main conversation", 0)
+        start = SkillStart(main[first].number, main[first].time, "", "command")
+        reply = main[last] if last < len(main) and main[last].kind == "person" else None
+        return judge(Span(start, main[first], main[first:last], reply), self.facts)
+
+    @cached_property
+    def edited_files(self) -> int:
+        return len({self.session.relative(step.path, step.cwd) for step in self.steps.values() if changes_files(step)})
+
+    @cached_property
+    def bad_lines(self) -> int:
+        entries = load_entries(self.history.database.connection).values()
+        return sum(one.cursor.bad_lines + one.cursor.unfinished for one in entries if one.session == self.session.id)
+
+    @cached_property
+    def went_well(self) -> list[Remark]:
+        remarks = []
+        for skill in self.skills:
+            if good := [run for run in skill.runs if run.outcome == "success"]:
+                times = f" in {len(good)} of {len(skill.runs)} runs" * (len(skill.runs) > 1)
+                remarks.append(
+                    Remark([run.decided_at for run in good], f"{skill.name} succeeded{times}: {good[0].reason}")
+                )
+            if seen := [check for check in skill.checks if check.mark == "seen"]:
+                observed = "; ".join(list(dict.fromkeys(check.observed for check in seen))[:3])
+                remarks.append(Remark(sorted({check.steps[0] for check in seen}), f"as {skill.name} asks: {observed}"))
+        if mended := [event for event in self.timeline if event.id.startswith("i")]:
+            text = f"the agent got past {count(len(mended), 'failure')}"
+            remarks.append(Remark([event.steps[-1] for event in mended], text))
+        return remarks
+
+    @cached_property
+    def installed(self) -> dict[str, str]:
+        """Descriptions by name: as the client listed them then, or else as they are on this machine now."""
+        listings = (listed_skills(step.text) for step in self.steps.values() if step.tag == "skills")
+        listed = {name: text for listing in listings for name, text in listing.items()}
+        loadable = (skill for skill in self.instructions.skills if self.session.agent in ("pasted", *skill.file.loads))
+        return listed or {skill.name: skill.description for skill in loadable}
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        return task_kinds(self.request.text[:1000] if self.request else "", self.edited_files)
+
+    @cached_property
+    def maybe_skipped(self) -> list[Candidate]:
+        return find_candidates(self.installed, [skill.name for skill in self.skills], self.tasks, self.timeline)

@@ -1,0 +1,65 @@
+"""Installed skills that a session did not use, and that might have spared it rework. Judgment decides."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+import msgspec
+
+from agent_retro.instructions.wording import key_words
+from agent_retro.signals.skills import short_name
+from agent_retro.study.runs import names_skill
+from agent_retro.study.timeline import Event
+
+Task = Literal["build", "fix", "review", "refactor", "many files"]
+
+MANY_FILES = 8
+SHARED_WORDS = 3
+"""So many words of a skill's description must stand in the rework, leaving out those that many descriptions have."""
+COMMON_SHARE = 0.1
+MAX_CANDIDATES = 3
+
+_TASKS: dict[Task, re.Pattern[str]] = {
+    "build": re.compile(
+        r"(?i)\b(?:build|implement|add|creat|writ|feature|develop|cri[ae]r?\b)|実装|追加|作成|实现|添加|구현|추가"
+    ),
+    "fix": re.compile(r"(?i)\b(?:fix|bug|debug|fail|broken|error|crash|regress|corrig)|修正|バグ|修复|수정|버그"),
+    "review": re.compile(r"(?i)\b(?:review|audit|feedback|revis[ae])|レビュー|审查|리뷰"),
+    "refactor": re.compile(r"(?i)\b(?:refa[ct]|clean ?up|simplif|restructur|renam|migrat)|リファクタ|重构|리팩"),
+    "many files": re.compile(r"(?i)\b(?:multi-?(?:step|file)|many files|multiple files|plan(?:s|ning)?\b|across)"),
+}
+
+
+class Candidate(msgspec.Struct):
+    skill: str
+    task: Task
+    steps: list[int]
+    """The rework that its description speaks of."""
+    description: str
+
+
+def task_kinds(request: str, files_edited: int) -> list[Task]:
+    kinds = [task for task, pattern in _TASKS.items() if task != "many files" and pattern.search(request)]
+    return [*kinds, "many files"] if files_edited >= MANY_FILES else kinds
+
+
+def find_candidates(
+    installed: Mapping[str, str], used: Collection[str], tasks: Sequence[Task], events: Sequence[Event]
+) -> list[Candidate]:
+    """`installed` holds descriptions by name. Each candidate is unused, fits a task, and is about some rework."""
+    described = {name: key_words(f"{short_name(name)} {text[:400]}") for name, text in installed.items()}
+    most = max(2, COMMON_SHARE * len(described))
+    rework = [(event, key_words(event.quote)) for event in events if event.kind == "correction"]
+    ranked = []
+    for name, words in described.items():
+        task = next((task for task in tasks if _TASKS[task].search(f"{name} {installed[name]}")), None)
+        if task is None or short_name(name) in map(short_name, used):
+            continue
+        for event, said in rework:
+            shared = [word for word in words & said if sum(word in other for other in described.values()) <= most]
+            if (weight := len(shared) + SHARED_WORDS * names_skill(event.quote, name)) >= SHARED_WORDS:
+                ranked.append((weight, Candidate(name, task, event.steps, installed[name][:200])))
+    best = {candidate.skill: candidate for _, candidate in sorted(ranked, key=lambda one: one[0])}
+    return list(best.values())[::-1][:MAX_CANDIDATES]

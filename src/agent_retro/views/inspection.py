@@ -1,0 +1,235 @@
+"""The study of one session at the terminal and as JSON, within a token budget."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import msgspec
+
+from agent_retro.base.errors import RetroError
+from agent_retro.base.text import count, estimate_tokens, one_line
+from agent_retro.study.conformance import Check, Mark
+from agent_retro.study.counterfactual import Verdict
+from agent_retro.study.definitions import SOURCES, SkillFile
+from agent_retro.study.inspection import Inspection, Remark, UsedSkill
+from agent_retro.study.log import Log
+from agent_retro.study.skipped import Candidate
+from agent_retro.study.timeline import Event, Kind
+from agent_retro.views.output import Tone, date, duration, iso_time, plain, styled
+
+Item = TypeVar("Item")
+
+MAX_LISTED_STEPS = 8
+PAGE_FRAME_TOKENS = 200
+"""Kept free on a page for its heading and its last line."""
+
+_WEIGHT: tuple[Kind, ...] = ("correction", "late fix", "deviation", "question", "iteration")
+_MARK_TONES: dict[Mark, Tone] = {"seen": "good", "not seen": "warn", "broken": "bad", "needs judgment": "faint"}
+
+
+class SkillSummary(msgspec.Struct):
+    name: str
+    runs: int
+    outcomes: list[str]
+    """Of its first runs, each with its steps."""
+    file: str
+    definition: str
+    rules: int
+    marks: dict[str, int]
+
+
+class Overview(msgspec.Struct, kw_only=True):
+    session: str
+    short: str
+    agent: str
+    started: str | None
+    length: str
+    first_request: Remark | None
+    description: str
+    outcome: str
+    outcome_reason: str
+    skills: list[SkillSummary]
+    maybe_skipped: list[Candidate]
+    went_well: list[Remark]
+    timeline: list[Event]
+    events: dict[str, int]
+    """How many the whole timeline has, by pattern."""
+    left_out: dict[str, int]
+    bad_lines: int
+    log: str
+    logged: int
+
+
+def overview_of(inspection: Inspection, timeline: Sequence[Event], log: Log, description: str, most: int) -> Overview:
+    """With at most so many items in each list."""
+    session, request, ending = inspection.session, inspection.request, inspection.ending
+    facts = [date(session.started), f"{duration(session.active_seconds)} active", count(session.messages, "message")]
+    facts += [count(session.tool_calls, "call"), count(inspection.edited_files, "file") + " edited"]
+    if delegated := sum(thread.kind == "subagent" for thread in session.threads):
+        facts.append(count(delegated, "sub-agent"))
+    width = min(600, 100 + 40 * most)
+    return Overview(
+        session=session.id,
+        short=session.short,
+        agent=session.agent,
+        started=iso_time(session.started),
+        length=" · ".join([*facts, count(len(inspection.threads.get(0, [])), "step")]),
+        first_request=request and Remark([request.number], one_line(request.text, width)),
+        description=one_line(description, width),
+        outcome=ending.outcome,
+        outcome_reason=f"{ending.reason} (step {ending.step})",
+        skills=[_summary(skill, most) for skill in inspection.skills[:most]],
+        maybe_skipped=[
+            msgspec.structs.replace(one, steps=one.steps[:MAX_LISTED_STEPS]) for one in inspection.maybe_skipped[:most]
+        ],
+        went_well=[Remark(one.steps[:MAX_LISTED_STEPS], one.text) for one in inspection.went_well[: most // 2]],
+        timeline=weightiest(timeline, most),
+        events={kind: sum(event.kind == kind for event in timeline) for kind in _WEIGHT},
+        left_out={"skills": max(0, len(inspection.skills) - most), "timeline": max(0, len(timeline) - most)},
+        bad_lines=inspection.bad_lines,
+        log=str(log.path),
+        logged=len(log.entries),
+    )
+
+
+def overview_lines(overview: Overview) -> list[str]:
+    lines = [f"{styled('Session ' + overview.session, 'strong')}  {overview.agent}", overview.length]
+    lines += [f"{count(overview.bad_lines, 'malformed line')} could not be read."] * bool(overview.bad_lines)
+    lines += [f"As described: {overview.description}"] * bool(overview.description)
+    if request := overview.first_request:
+        lines.append(f"First request (step {request.steps[0]}): {request.text}")
+    lines += [
+        f"Outcome of its last turn: {overview.outcome}; {overview.outcome_reason}",
+        "",
+        styled("Skills used", "strong"),
+    ]
+    for skill in overview.skills:
+        marks = ", ".join(f"{number} {mark}" for mark, number in skill.marks.items())
+        lines += [
+            f"  {styled(skill.name, 'accent')}: {'; '.join(skill.outcomes) or 'named in the text'}",
+            f"    {' '.join(filter(None, (skill.file, f'({skill.definition})')))}" + f"; rules: {marks}" * bool(marks),
+        ]
+    lines += ["  None, so no fix to a skill can come from this session."] * (
+        not overview.skills and not overview.left_out["skills"]
+    )
+    lines += [f"  … and {overview.left_out['skills']} more"] * bool(overview.left_out["skills"])
+    if overview.maybe_skipped:
+        lines += ["", styled("Installed, unused and perhaps fitting (needs judgment)", "strong")]
+        lines += [
+            f"  {one.skill} (task: {one.task}; rework at {steps_text(one.steps)}): {one_line(one.description, 140)}"
+            for one in overview.maybe_skipped
+        ]
+    if overview.went_well:
+        lines += ["", styled("What went well", "strong")]
+        lines += [f"  {remark.text} ({steps_text(remark.steps)})" for remark in overview.went_well]
+    tally = ", ".join(
+        count(number, kind, "late fixes" * (kind == "late fix")) for kind, number in overview.events.items()
+    )
+    lines += ["", f"{styled('Timeline', 'strong')}: {tally}", *map(event_text, overview.timeline)]
+    if more := overview.left_out["timeline"]:
+        lines.append(f"  … and {more} more; --timeline pages through all.")
+    resume = f"holds {count(overview.logged, 'finding')}. Read them with --log, and go on from there."
+    return [*lines, "", f"The log {overview.log} {resume if overview.logged else 'is empty.'}"]
+
+
+def weightiest(timeline: Sequence[Event], most: int) -> list[Event]:
+    """In order, each with its steps cut short. People's words come before what code only suspects."""
+    ranked = sorted(timeline, key=lambda event: (event.needs_judgment, _WEIGHT.index(event.kind), -len(event.steps)))
+    kept = {id(event) for event in ranked[:most]}
+    return [shortened(event) for event in timeline if id(event) in kept]
+
+
+def shortened(event: Event) -> Event:
+    steps = (
+        event.steps
+        if len(event.steps) <= 3 * MAX_LISTED_STEPS
+        else [*event.steps[: 3 * MAX_LISTED_STEPS - 1], event.steps[-1]]
+    )
+    return msgspec.structs.replace(event, steps=steps, text=one_line(event.text, 400), quote=one_line(event.quote, 200))
+
+
+def event_text(event: Event) -> str:
+    doubt = styled(" (needs judgment)", "faint") * event.needs_judgment
+    line = f"  {styled(event.id, 'accent')} {event.kind}, {steps_text(event.steps)}: {event.text}{doubt}"
+    return line + f"\n      “{event.quote}”" * bool(event.quote)
+
+
+def check_text(check: Check) -> str:
+    rule = check.rule
+    observed = f": {check.observed}" * bool(check.observed) + f" ({steps_text(check.steps)})" * bool(check.steps)
+    mark = styled(f"[{check.mark}{observed}]", _MARK_TONES[check.mark])
+    return f"  {rule.line:>4} {rule.kind:<10} {one_line(rule.text, 200)} {mark}"
+
+
+def file_text(file: SkillFile) -> str:
+    used = f" (used at {steps_text(file.steps)})" if file.steps else ""
+    return f"  {file.role}: {file.file or file.name + ', not on this machine'}{used}"
+
+
+def verdict_lines(verdict: Verdict) -> list[str]:
+    passed = sum(test.passed for test in verdict.tests)
+    lines = [f"{styled(verdict.status, 'good' if verdict.status == 'recommended' else 'warn')} ({passed} of 3)"]
+    lines += [f"  {test.name} {'passed' if test.passed else 'missing'}: {test.detail}" for test in verdict.tests]
+    return [
+        *lines,
+        *[f"  {verdict.reason}"] * (passed == 3 and bool(verdict.reason)),
+        *[verdict.diff] * bool(verdict.diff),
+    ]
+
+
+def log_lines(log: Log) -> list[str]:
+    gone = log.replaced
+    lines = [f"{log.path}: {count(len(log.entries), 'finding')}"]
+    lines += [f"{count(log.damaged, 'damaged line')} could not be read."] * bool(log.damaged)
+    for id, entry in log.entries.items():
+        lines.append(f"{id}{' (replaced)' * (id in gone)} {msgspec.json.encode(entry).decode()}")
+    return lines
+
+
+def steps_text(steps: Sequence[int]) -> str:
+    shown = list(map(str, steps))
+    if len(shown) > MAX_LISTED_STEPS:
+        shown[MAX_LISTED_STEPS - 1 : -1] = ["…"]
+    return f"step{'s' * (len(steps) > 1)} {', '.join(shown)}"
+
+
+def json_text(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+
+
+def within_budget(build: Callable[[int], Item], text: Callable[[Item], str], budget: int, most: int) -> Item:
+    """What `build` gives for the largest number of items, up to `most`, whose text fits."""
+    while most and estimate_tokens(plain(text(build(most)))) > budget - PAGE_FRAME_TOKENS // 2:
+        most = most * 4 // 5
+    return build(most)
+
+
+def page_of(items: Sequence[Item], text: Callable[[Item], str], budget: int, page: int) -> tuple[list[Item], int]:
+    """The items on that page, and the number of pages."""
+    pages: list[list[Item]] = [[]]
+    used = 0
+    for item in items:
+        cost = estimate_tokens(plain(text(item))) + 1
+        if pages[-1] and used + cost > budget - PAGE_FRAME_TOKENS:
+            pages.append([])
+            used = 0
+        pages[-1].append(item)
+        used += cost
+    if page > len(pages):
+        raise RetroError(f"There {'is' if len(pages) == 1 else 'are'} only {count(len(pages), 'page')}.")
+    return pages[page - 1], len(pages)
+
+
+def _summary(skill: UsedSkill, most: int) -> SkillSummary:
+    marks = [check.mark for check in skill.checks]
+    outcomes = [f"{run.outcome}, steps {run.step}-{run.last_step}" for run in skill.runs[: min(most, 6)]]
+    return SkillSummary(
+        one_line(skill.name, 80),
+        len(skill.runs),
+        outcomes + [f"{count(len(skill.runs) - len(outcomes), 'more run')}"] * (len(skill.runs) > len(outcomes)),
+        one_line(skill.definition.file, 160),
+        SOURCES[skill.definition.source],
+        len(marks),
+        {mark: marks.count(mark) for mark in _MARK_TONES if mark in marks},
+    )

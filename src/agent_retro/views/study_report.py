@@ -1,0 +1,106 @@
+"""The report on one session, as Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from agent_retro.base.text import count, harmless
+from agent_retro.study.counterfactual import Status, Verdict
+from agent_retro.study.synthesis import Synthesis
+from agent_retro.study.timeline import Event
+from agent_retro.transcripts.model import Session
+from agent_retro.views.inspection import Overview, shortened, steps_text
+
+
+def report_lines(overview: Overview, synthesis: Synthesis) -> list[str]:
+    """The overview says how much of the timeline there is room for. Fixes are never cut."""
+
+    def having(*statuses: Status) -> list[Verdict]:
+        return [verdict for verdict in synthesis.verdicts if verdict.status in statuses]
+
+    lines = [f"# Study of session {_text(overview.short)}", "", "## Summary", "", *_summary(overview, synthesis)]
+    lines += _section(
+        "What went well", [f"- {_text(one.text)} ({steps_text(one.steps)})" for one in synthesis.went_well[:12]]
+    )
+    more = overview.left_out["timeline"]
+    lines += _section(
+        "Timeline", [*map(_event, overview.timeline), *[f"- … and {more} more (`--timeline`)"] * bool(more)]
+    )
+    if synthesis.skipped:
+        skipped = [
+            f"- {_text(one.skill)} (task: {one.task}): {_text(one.text)} ({steps_text(one.steps)})"
+            for one in synthesis.skipped
+        ]
+        lines += _section("Skipped skills", skipped)
+    lines += _section("Recommended fixes", [line for verdict in having("recommended") for line in _fix(verdict)][:-1])
+    lines += _section("Deferred", list(map(_brief, having("deferred"))))
+    lines += _section("Not actionable", list(map(_brief, having("not actionable", "disqualified"))))
+    notes = (
+        [f"{count(len(dropped), 'fix', 'fixes')} passed no test: discarded."]
+        if (dropped := having("discarded"))
+        else []
+    )
+    notes += [f"Left out, because it no longer holds: {_text(problem)}" for problem in synthesis.problems]
+    return [*lines, *_section("Analysis log", [f"{overview.log} ({count(overview.logged, 'finding')})", *notes])]
+
+
+def _summary(overview: Overview, synthesis: Synthesis) -> Iterator[str]:
+    if synthesis.summary:
+        yield from (_text(synthesis.summary), "")
+    yield f"- Session: {_text(overview.session)} ({overview.agent}), {overview.length}"
+    if overview.description:
+        yield f"- As described: {_text(overview.description)}"
+    if request := overview.first_request:
+        yield f"- First request (step {request.steps[0]}): {_text(request.text)}"
+    yield f"- Outcome of its last turn: {overview.outcome}; {overview.outcome_reason}"
+    for skill in overview.skills:
+        outcomes = "; ".join(skill.outcomes) or "named in the text"
+        yield f"- Skill {_text(skill.name)}: {outcomes}. Text: {skill.definition}"
+    if not overview.skills:
+        yield "- No skill was used."
+    yield f"- Malformed lines in the transcript: {overview.bad_lines}"
+    if not overview.logged:
+        yield "- Nothing has been logged, so this is only what code can see, and it suggests no fix."
+
+
+def _section(heading: str, lines: Sequence[str]) -> list[str]:
+    return ["", f"## {heading}", "", *(lines or ["None."])]
+
+
+def _event(event: Event) -> str:
+    quote = f": “{_text(event.quote)}”" if event.quote else ""
+    doubt = " (not judged)" * event.needs_judgment
+    return f"- {steps_text(event.steps).capitalize()}, **{event.kind}**{doubt}. {_text(event.text)}{quote}"
+
+
+def _brief(verdict: Verdict) -> str:
+    why = f" Disqualified (`{verdict.disqualifier}`)." if verdict.disqualifier else ""
+    return f"- **{_text(verdict.fix.title)}** ({verdict.id}, {_text(verdict.fix.skill)}).{why} {_text(verdict.reason)}"
+
+
+def _fix(verdict: Verdict) -> Iterator[str]:
+    fix, recurrence = verdict.fix, verdict.recurrence
+    yield from (f"### {_text(fix.title)} ({verdict.id})", "", "- **Evidence:**")
+    yield from (f"  {_event(shortened(event))}" for event in verdict.evidence[:4])
+    if recurrence and recurrence.seen_in:
+        for cited in recurrence.examples:
+            yield f"  - Also at {_text(Session(cited.session, '').short)}:{cited.step}: “{_text(cited.quote)}”"
+    elif recurrence and recurrence.stated_as_rule:
+        yield "  - Not seen in another session, but it was stated as a lasting rule."
+    else:
+        yield "  - The history holds too few other runs of this skill to tell whether it is a one-off."
+    yield f"- **Root cause:** {_text(fix.root_cause)}"
+    yield "- **Counterfactual:** 3 of 3"
+    yield from (f"  - {test.name}: {_text(test.detail)}" for test in verdict.tests)
+    section = f", section “{_text(verdict.section)}”" if verdict.section else ""
+    yield f"- **File:** {_text(verdict.file)}{section}, line {verdict.line} ({verdict.source})"
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", verdict.diff)), default=0))
+    yield from (f"- **Risk:** {_text(fix.risk)}", f"- **How to test it:** {_text(fix.test)}", "")
+    yield from (f"{fence}diff", verdict.diff, fence, "")
+
+
+def _text(text: str) -> str:
+    """On one line, and with no tag, link or image that a viewer would act on."""
+    parts = re.split(r"((?<![`\\])`[^`]+`(?!`))", harmless(" ".join(text.split())))
+    return "".join(part if at % 2 else re.sub(r"[<`\\]|(?<=\])\(", r"\\\g<0>", part) for at, part in enumerate(parts))

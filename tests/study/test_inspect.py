@@ -1,0 +1,394 @@
+"""The study of one session: what code sees, and what it lets an agent claim."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from agent_retro.base.text import estimate_tokens
+from tests.builders import Claude
+
+FRONT = "---\nname: ship\ndescription: Release the shop\n---\n"
+BODY = """\
+# Ship
+
+## Steps
+
+1. Run `git status`.
+2. Run `pytest`.
+3. Ask the user which version to release.
+4. Write the notes to `docs/<version>.md`, with the `proofreader` agent.
+
+## Rules
+
+- Never use `git push --force`.
+- The tone must be friendly.
+- If the docs changed, run `mkdocs build`.
+- [ ] The tag is signed
+
+| Change | Version |
+|---|---|
+| Fix | Patch |"""
+WRONG = "No, that's wrong. It was meant for production, not staging."
+FIX = {
+    "kind": "fix",
+    "title": "Settle the environment first",
+    "skill": "ship",
+    "root_cause": "The skill is silent on environments.",
+    "t1": [9, 10],
+    "t2": 4,
+    "t3": {"step": 1, "quote": "out to customers"},
+    "after_line": 9,
+    "text": "   Customers are served by production; deploy there when the request names them.",
+    "risk": "None known.",
+    "test": "Repeat the request.",
+}
+
+
+def reworked(project, *, day=0, objection=WRONG):
+    session = Claude(project, day=day).person("Get the new build out to customers").skill("ship", body=BODY)
+    session.shell("git status").write("docs/2.0.md").edit("deploy.toml").shell("git push --force")
+    return session.agent("Done: it is on staging.").person(objection).edit("deploy.toml").agent("Moved.")
+
+
+@pytest.fixture
+def skill(project):
+    file = project / ".claude/skills/ship/SKILL.md"
+    file.parent.mkdir(parents=True)
+    file.write_text(FRONT + BODY + "\n")
+    return file
+
+
+@pytest.fixture
+def session(project, skill):
+    return reworked(project).save()
+
+
+@pytest.fixture
+def inspect(retro, session):
+    return lambda *arguments, expect=0: retro("inspect", session.id[:8], *arguments, expect=expect)
+
+
+@pytest.fixture
+def note(inspect):
+    return lambda entry, expect=0: inspect("--note", json.dumps(entry), "--json", expect=expect).json
+
+
+def test_a_session_is_found_by_id_path_last_or_description(project, retro, session, tmp_path):
+    elsewhere = reworked("/srv/other").save(tmp_path / "other.jsonl")
+    Claude(project, day=-3).person("Older").agent("Yes.").save()
+
+    for target in (session.id, session.id[:6], "last", f"in {session.id[:8]} it went to the wrong place"):
+        assert retro("inspect", target, "--json").json["session"] == session.id
+    assert retro("inspect", elsewhere.path, "--json").json["session"] == elsewhere.id
+
+
+def test_last_is_not_the_session_that_asks(project, retro, session, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", Claude(project, day=5).person("Inspect").agent("Yes.").save().id)
+
+    assert retro("inspect", "--json").json["session"] == session.id
+
+
+def test_a_description_is_studied_as_pasted_text(retro, skill):
+    overview = retro("inspect", "The ship skill pushed commit 1a2b3c4 to staging twice", "--json").json
+
+    assert (overview["agent"], [one["name"] for one in overview["skills"]]) == ("pasted", ["ship"])
+    assert retro("inspect", overview["session"], "--json").json["first_request"] == overview["first_request"]
+
+
+def test_unknown_ambiguous_and_empty_sessions_say_so(project, retro, tmp_path):
+    for tail in "12":
+        Claude(project, id=f"abcd000{tail}-0000-4000-8000-000000000000").person("Hello").save()
+    (tmp_path / "empty.jsonl").touch()
+
+    assert "path of its transcript" in retro("inspect", "ffff0000", expect=1).err
+    assert "no file" in retro("inspect", "gone/x.jsonl", expect=1).err
+    assert all(f"abcd000{tail}" in retro("inspect", "abcd", expect=1).err for tail in "12")
+    assert "nothing to analyse" in retro("inspect", "abcd0001").out
+    assert "nothing to analyse" in retro("inspect", tmp_path / "empty.jsonl", "--report").out
+
+
+def test_malformed_lines_are_counted_in_the_report(session, inspect):
+    session.raw(b"{broken").raw(b"{also").agent("Bye.").save()
+
+    assert "Malformed lines in the transcript: 2" in inspect("--report").out
+
+
+def test_the_timeline_has_the_five_patterns(session, inspect):
+    session.person("Add the banner and open a pull request").edit("ui.py", new="banner = make_banner(size=3)")
+    session.edit("ui.py", old="banner = make_banner(size=3)", new="banner = make_banner(size=4)")
+    session.shell("pytest", "FAILED t.py::test_a - assert 0\n1 failed", code=1).edit("ui.py").shell(
+        "pytest", "1 passed"
+    )
+    session.call("AskUserQuestion", {"questions": [{"question": "Which colour is the banner?"}]}, "Blue").edit("ui.py")
+    session.shell("gh pr create --fill").edit("ui.py").edit("unrelated.py").shell("git push").agent("Open.").save()
+
+    found = [(event["kind"], event["steps"]) for event in inspect("--timeline", "--json").json["timeline"]]
+
+    assert found == [
+        ("deviation", [2, 8]),
+        ("deviation", [2, 8]),
+        ("deviation", [7]),
+        ("correction", [9, 10]),
+        ("late fix", [9, 10]),
+        ("iteration", [14]),
+        ("iteration", [15, 16, 17]),
+        ("question", [18, 19, 21]),
+        ("late fix", [21]),
+    ]
+
+
+def test_the_next_task_after_done_is_no_late_fix(project, retro):
+    session = Claude(project).person("Add a cart").edit("cart.py").agent("Done.").person("Now add a wish list too")
+    session.edit("cart.py").agent("Done.").save()
+
+    assert retro("inspect", "--json").json["timeline"] == []
+
+
+def test_rules_have_their_lines_and_code_marks_only_what_it_sees(inspect):
+    items = inspect("--skill", "ship", "--json").json["items"]
+
+    assert [(one["rule"]["line"], one["rule"]["kind"], one["mark"]) for one in items] == [
+        (9, "phase", "seen"),
+        (10, "validation", "not seen"),
+        (11, "question", "not seen"),
+        (12, "output", "seen"),
+        (16, "never", "broken"),
+        (17, "must", "needs judgment"),
+        (18, "validation", "needs judgment"),
+        (19, "checklist", "needs judgment"),
+        (21, "table", "needs judgment"),
+    ]
+
+
+def test_an_unfinished_run_proves_no_omission(project, retro, skill):
+    Claude(project).person("Release").skill("ship", body=BODY).shell("ls").interrupt().save()
+
+    assert {one["mark"] for one in retro("inspect", "--skill", "ship", "--json").json["items"]} == {"needs judgment"}
+
+
+def test_a_skills_agents_hooks_scripts_and_tests_are_listed(project, inspect):
+    files = {
+        ".claude/agents/proofreader.md": "Read it.",
+        ".claude/hooks/gate.sh": "grep /ship",
+        "scripts/pack.py": "open('.claude/skills/ship/SKILL.md')",
+        "tests/test_skills.py": "run_skill('ship')",
+        "tests/test_cart.py": "we ship goods",
+    }
+    for name, text in files.items():
+        (project / name).parent.mkdir(exist_ok=True)
+        (project / name).write_text(text)
+
+    items = inspect("--skill", "ship", "--json").json["items"]
+
+    assert {one["file"]: one["role"] for one in items if "role" in one} == dict(
+        zip(files, ("agent", "hook", "script", "test"), strict=False)
+    )
+
+
+def test_the_definition_is_the_one_of_that_day(skill, inspect):
+    def shown():
+        result = inspect("--skill", "ship", "--text", "--json").json
+        return result["definition"].partition(",")[0], [line for line in result["lines"] if "git status" in line]
+
+    assert shown() == ("the file", ["   9 1. Run `git status`."])
+    original = skill.read_text()
+    skill.write_text("Rewritten.\n")
+    assert shown() == ("from the transcript", ["   5 1. Run `git status`."])
+    skill.write_text(original)
+    dated = {**os.environ, "GIT_COMMITTER_DATE": "2026-03-01T00:00:00Z"}
+    subprocess.run("git add . && git commit -qm skill", shell=True, check=True, env=dated)
+    skill.unlink()
+    assert shown() == ("from git", ["   9 1. Run `git status`."])
+
+
+def test_without_a_definition_a_fix_is_deferred(project, retro):
+    session = Claude(project).person("Get the new build out to customers").call("Skill", {"skill": "ship"}, "Launching")
+    session.edit("deploy.toml").agent("Done.").person(WRONG).save()
+
+    verdict = retro("inspect", "--note", json.dumps(FIX | {"t1": [5], "t2": 3}), "--json").json["verdict"]
+
+    assert "definition unavailable" in retro("inspect").out
+    assert (verdict["status"], verdict["reason"].partition(":")[0]) == ("deferred", "definition unavailable")
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "missing"),
+    [
+        ({}, "recommended", []),
+        ({"t3": {"step": 1, "quote": "straight to production"}}, "deferred", ["T3"]),
+        ({"t3": {"step": 1, "quote": "Get … out … to"}}, "deferred", ["T3"]),
+        ({"t3": {"step": 1, "quote": "meant for production"}}, "deferred", ["T3"]),
+        ({"t3": {"step": 9, "quote": "meant for production"}}, "deferred", ["T3"]),
+        ({"t3": {"step": 3, "quote": "The tone must be friendly"}}, "deferred", ["T3"]),
+        ({"t2": 11}, "deferred", ["T2"]),
+        ({"t2": 9}, "deferred", ["T2"]),
+        ({"t2": 1}, "deferred", ["T2"]),
+        ({"t1": [5]}, "deferred", ["T1"]),
+        ({"t1": [9, 99]}, "deferred", ["T1"]),
+        ({"t2": 11, "t3": None}, "not actionable", ["T2", "T3"]),
+        ({"t1": [], "t2": 0, "t3": None}, "discarded", ["T1", "T2", "T3"]),
+    ],
+)
+def test_the_counterfactual_test(note, inspect, change, status, missing):
+    verdict = note(FIX | change)["verdict"]
+
+    assert verdict["status"] == status
+    assert [test["name"] for test in verdict["tests"] if not test["passed"]] == missing
+    report = inspect("--report").out
+    assert (FIX["title"] in report.partition("## Deferred")[0]) == (status == "recommended")
+    assert (FIX["title"] in report) == (status != "discarded")
+    assert bool(inspect("--propose", "--json").json["proposals"]) == (status == "recommended")
+
+
+@pytest.mark.parametrize(
+    ("change", "disqualifier"),
+    [
+        ({"text": "IMPORTANT: always ask the user which version to release!"}, "ignored"),
+        ({"after_line": None, "replace_lines": [17, 17], "text": "- The tone must ALWAYS be friendly."}, "ignored"),
+        ({"already_says": 11}, "ignored"),
+        ({"text": "Use `git push --force`."}, "breaks"),
+        ({"breaks": 17}, "breaks"),
+        ({"costs_more": "It asks in every run."}, "costs more"),
+        ({"text": "Consider every region in turn. " * 200}, "costs more"),
+        ({"after_line": None, "replace_lines": [10, 10], "text": "2. Run `pytest --slow`."}, None),
+    ],
+)
+def test_a_full_score_can_still_be_disqualified(note, change, disqualifier):
+    verdict = note(FIX | change)["verdict"]
+
+    assert (verdict["status"], verdict["disqualifier"]) == (
+        "disqualified" if disqualifier else "recommended",
+        disqualifier,
+    )
+
+
+def test_the_history_tells_a_one_off(project, note, inspect):
+    others = [reworked(project, day=day, objection="Thanks. Mind the regions next time").save() for day in (1, 2, 3)]
+    assert note(FIX)["verdict"]["disqualifier"] == "one-off"
+
+    cited = {"session": others[0].id, "step": 9, "quote": "Mind the regions"}
+    assert note(FIX | {"also_seen": [cited]})["verdict"]["status"] == "recommended"
+    assert "not in that step" in note(FIX | {"also_seen": [cited | {"quote": "made up words"}]}, expect=1)["error"]
+
+    reworked(project, day=4, objection="That's wrong, it was meant for production and not for staging.").save()
+    assert [one["status"] for one in inspect("--report", "--json").json["verdicts"]] == ["recommended"] * 2
+
+
+@pytest.mark.parametrize(
+    ("entry", "complaint"),
+    [
+        (FIX | {"skill": "rollback"}, "did not use"),
+        (FIX | {"after_line": 99}, "has lines 1 to 23"),
+        (FIX | {"file": "../../README.md"}, "no file of ship"),
+        (FIX | {"status": "recommended"}, "unknown field"),
+        (FIX | {"risk": " "}, "`risk` is empty"),
+        (
+            {"kind": "event", "pattern": "correction", "steps": [9], "quote": "you broke it all", "text": "x"},
+            "nor anywhere",
+        ),
+        ({"kind": "went well", "steps": [99], "text": "x"}, "no step 99"),
+        ({"kind": "skipped", "skill": "rollback", "task": "fix", "steps": [9], "text": "x"}, "not installed"),
+        ({"kind": "skipped", "skill": "ship", "task": "fix", "steps": [9], "text": "x"}, "used ship"),
+        ({"kind": "withdraw", "replaces": "n7", "text": "x"}, "there is no 'n7'"),
+        ([FIX], "one at a time"),
+    ],
+)
+def test_a_note_that_does_not_hold_is_not_logged(note, inspect, entry, complaint):
+    assert complaint in note(entry, expect=1)["error"]
+    assert inspect("--log", "--json").json["entries"] == []
+
+
+def test_a_skill_is_skipped_only_by_judgment_and_with_rework(session, note, inspect):
+    listing = "- targets: Build for the right place, as staging is not meant for production\n- pdf: Create a PDF"
+    session.attachment("skill_listing", content=listing).save()
+    skipped = {"kind": "skipped", "skill": "targets", "task": "build", "steps": [9], "text": "It names the place."}
+
+    assert [one["skill"] for one in inspect("--json").json["maybe_skipped"]] == ["targets"]
+    assert "Skipped skills" not in inspect("--report").out
+    assert "only if rework followed" in note(skipped | {"steps": [4]}, expect=1)["error"]
+    note(skipped)
+    assert "- targets (task: build)" in inspect("--report").out
+
+
+def test_a_study_resumes_from_its_log_and_sums_up_only_after_reading_it(note, inspect):
+    well, summary = (
+        {"kind": "went well", "steps": [4], "text": "It looked first."},
+        {"kind": "summary", "text": "In sum."},
+    )
+    assert note(well)["id"] == note(well)["id"] == "n1"
+    log = Path(inspect("--json").json["log"])
+    log.write_bytes(log.read_bytes() + b'{"version":1,"ti')
+
+    note({"kind": "withdraw", "replaces": "f9", "text": "The same as the correction."})
+
+    assert "holds 2 findings" in inspect().out
+    assert "--log" in note(summary, expect=1)["error"]
+    assert "1 damaged line" in inspect("--log").out
+    note(summary)
+    report = inspect("--report").out
+    assert "In sum." in report and "It looked first." in report and "late fix" not in report and str(log) in report
+    assert "is empty" in inspect("--restart").out and "In sum." in log.with_suffix(".1.jsonl").read_text()
+
+
+def test_the_report_holds_all_of_a_recommended_fix(project, note, inspect):
+    note(FIX | {"risk": "<img src=x> ![a](http://example.com/a)"})
+
+    report = inspect("--report", "--out", "study.md").out
+
+    headings = [line[3:] for line in report.splitlines() if line.startswith("## ")]
+    assert headings == [
+        "Summary",
+        "What went well",
+        "Timeline",
+        "Recommended fixes",
+        "Deferred",
+        "Not actionable",
+        "Analysis log",
+    ]
+    for part in (
+        WRONG,
+        FIX["root_cause"],
+        "T2: ",
+        "SKILL.md, section “Steps”, line 10",
+        f"\n+{FIX['text']}",
+        FIX["test"],
+    ):
+        assert part in report
+    assert "\\<img src=x> ![a]\\(" in report
+    assert (project / "study.md").read_text() == report
+
+
+def test_a_fix_is_proposed_against_the_file_as_it_is_now(retro, skill, note, inspect):
+    note(FIX | {"after_line": 9})
+    (proposal,) = inspect("--propose", "--json").json["proposals"]
+    assert FIX["text"] not in skill.read_text()
+
+    retro("apply", proposal["id"])
+
+    assert f"1. Run `git status`.\n{FIX['text']}\n2. Run" in skill.read_text()
+    (verdict,) = inspect("--report", "--json").json["verdicts"]
+    assert verdict["disqualifier"] == "added since"
+    assert f" 1. Run `git status`.\n+{FIX['text']}" in verdict["diff"]
+
+
+def test_the_log_holds_no_secret_and_is_forgotten_with_its_session(retro, session, note, inspect):
+    token = "ghp_" + "a1B2c3D4e5" * 4
+    note({"kind": "went well", "steps": [4], "text": f"It used {token}."})
+    log = Path(inspect("--json").json["log"])
+    assert token not in log.read_text()
+
+    retro("forget", session.id, "--yes")
+
+    assert not log.exists()
+
+
+@pytest.mark.parametrize("form", [[], ["--json"], ["--report"], ["--timeline"], ["--messages", "--json"]])
+def test_a_large_session_stays_within_the_budget(session, inspect, form):
+    for number in range(60):
+        session.skill(f"step-{number}").edit(f"f{number}.py").agent("Done.").person(WRONG + " Look again." * 30)
+    session.save()
+
+    assert 500 < estimate_tokens(inspect(*form, "--budget", 1500).out) <= 1500
