@@ -16,6 +16,7 @@ from agent_retro.history.forgetting import damaged_copies, forget
 from agent_retro.history.history import History
 from agent_retro.history.scope import Scope, belongs_to, is_within
 from agent_retro.lessons.store import forget_evidence
+from agent_retro.study.log import forget_studies
 from agent_retro.views.output import echo, print_json
 
 _WHOLE_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -65,6 +66,7 @@ def command(
         forget(history.database, sorted(doomed), before)
         forget_logs(doomed)
         forget_evidence(doomed)
+        forget_studies(doomed)
         copies = damaged_copies(history.database)
     if as_json:
         print_json({"forgotten": chosen, "damaged_copies": copies})
