@@ -2,12 +2,110 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from agent_retro.findings.model import Finding
-from agent_retro.instructions.model import Instructions
+from agent_retro.findings.model import Finding, Place, Status
+from agent_retro.findings.written.paths import misleading_lines
+from agent_retro.findings.written.reading import Bearing, bearing
+from agent_retro.instructions.answers import read_answers
+from agent_retro.instructions.dates import first_mention, line_dates
+from agent_retro.instructions.markdown import without_bullet
+from agent_retro.instructions.model import AGENT_NAMES, InstructionFile, Instructions, Line
+from agent_retro.instructions.statements import Statement, statements_of
 from agent_retro.transcripts.model import Session
+
+_MOST_LINES = 5
+_OPENING_CHARACTERS = 40
+# The session that prompted a line goes on for a while after it is written, and has not ignored it.
+_GRACE = 12 * 3600
 
 
 def assign_status(findings: Sequence[Finding], instructions: Instructions, sessions: Sequence[Session]) -> None:
-    """Set each finding's `status` and `place`."""
+    """Set each finding's `status` and `place`. A line counts only for the agents that load it."""
+    by_id = {session.id: session for session in sessions}
+    statements = [one for file in instructions.files if _is_told(file) for one in statements_of(file)]
+    standing = ((one, instructions.find_line(one.file, one.line)) for one in read_answers(instructions.project))
+    answers = {answer.finding: (line, answer.time) for answer, line in standing if line}
+    bearings: dict[str, dict[Bearing, list[Line]]] = {}
+    approved: dict[Line, float] = {}
+    for finding in findings:
+        bearings[finding.id] = found = _bearings(finding, instructions, statements, _agents(finding.sessions, by_id))
+        if finding.id in answers:
+            line, moment = answers[finding.id]
+            # The user has chosen this line, and a contradiction with it, knowingly.
+            found["says"], found["contradicts"], approved[line] = [line], [], moment
+    wanted = (line for found in bearings.values() for lines in found.values() for line in lines)
+    dates = line_dates(instructions.project, wanted) | approved
+    for finding in findings:
+        found = bearings[finding.id]
+        if finding.place:
+            continue
+        if found["misleads"]:
+            _set(finding, "wrong", found["misleads"][0], dates)
+        elif found["contradicts"]:
+            _set(finding, "conflicting", found["contradicts"][0], dates)
+        elif found["says"]:
+            _judge_written(finding, found["says"], instructions, by_id, dates, approved)
+
+
+def _is_told(file: InstructionFile) -> bool:
+    """A skill or an entry is read only on demand, so it cannot be said to be ignored. A team's roles load theirs."""
+    return file.kind in ("instructions", "rule", "index", "team", "briefing") and bool(file.loads)
+
+
+def _bearings(
+    finding: Finding, instructions: Instructions, statements: Sequence[Statement], agents: Sequence[str]
+) -> dict[Bearing, list[Line]]:
+    found: dict[Bearing, list[Line]] = {"says": [], "contradicts": [], "misleads": []}
+    if finding.kind == "path":
+        found["misleads"] = [line for line, _ in misleading_lines(instructions, finding)][:1]
+    for statement in statements:
+        kind = bearing(finding, statement)
+        if kind and len(found[kind]) < _MOST_LINES and any(map(statement.line.loads, agents)):
+            found[kind].append(statement.line)
+    return found
+
+
+def _judge_written(
+    finding: Finding,
+    lines: Sequence[Line],
+    instructions: Instructions,
+    sessions: Mapping[str, Session],
+    dates: dict[Line, float],
+    approved: Mapping[Line, float],
+) -> None:
+    """It stays `missing` where nothing is dated, and where it has since happened only to agents without the line."""
+    dated = [line for line in lines if dates[line] and finding.last]
+    if not dated:
+        return
+    first = dated[0]
+    if first not in approved and not any(_since(finding, dates[line], sessions) for line in dated):
+        # The line's last change may only have reworded it.
+        opening = without_bullet(first.text)[:_OPENING_CHARACTERS]
+        dates[first] = min(dates[first], first_mention(instructions.project, first.file, opening) or dates[first])
+    later = {line: _since(finding, dates[line], sessions) for line in dated}
+    broken = [line for line in dated if later[line] and any(map(line.loads, _agents(later[line], sessions)))]
+    if broken:
+        _set(finding, "ignored", broken[0], dates)
+    elif not any(later.values()) and any(map(first.loads, _agents(finding.sessions, sessions))):
+        _set(finding, "covered", first, dates)
+
+
+def _since(finding: Finding, moment: float, sessions: Mapping[str, Session]) -> list[str]:
+    """The sessions in which it happened after a line was written."""
+    return [
+        seen.session
+        for seen in finding.occurrences
+        if seen.time > moment + _GRACE or (seen.session in sessions and sessions[seen.session].started > moment)
+    ]
+
+
+def _agents(names: Sequence[str], sessions: Mapping[str, Session]) -> list[str]:
+    """Pasted text may be any agent's."""
+    known = {sessions[name].agent for name in names if name in sessions}
+    return [agent for agent in AGENT_NAMES if agent in known] or list(AGENT_NAMES)
+
+
+def _set(finding: Finding, status: Status, line: Line, dates: Mapping[Line, float]) -> None:
+    finding.status = status
+    finding.place = Place(line.file.name, line.number, line.text.strip(), dates[line])

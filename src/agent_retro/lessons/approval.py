@@ -7,6 +7,7 @@ import stat
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.projects import Project, find_project
+from agent_retro.instructions.answers import Answer, Answers, answers_file, read_answers
 from agent_retro.instructions.changes import ConflictError
 from agent_retro.instructions.document import read_content
 from agent_retro.instructions.loading import load_instructions
@@ -16,6 +17,7 @@ from agent_retro.lessons.dismissals import Dismissal, keeping, list_dismissals
 from agent_retro.lessons.journal import Write, commit, deciding, missing_folders, remove_empty
 from agent_retro.lessons.model import Proposal
 from agent_retro.lessons.preview import preview
+from agent_retro.lessons.records import encoded, record_bytes
 from agent_retro.lessons.store import find_proposal, list_proposals, moved, saving
 
 
@@ -41,7 +43,7 @@ def apply(project: Project, name: str) -> Proposal:
             for change, (path, outcome) in zip(proposal.changes, outcomes.items(), strict=True)
         ]
         writes = [Write(path, outcome.before, outcome.after) for path, outcome in outcomes.items()]
-        commit([*writes, saving(project, applied)])
+        commit([*writes, *_answering(project, applied), saving(project, applied)])
     return applied
 
 
@@ -119,6 +121,14 @@ def restore(project: Project, name: str) -> str:
             writes.append(saving(project, moved(proposal, "open")))
         commit([keeping(project, [one for one in dismissals if one.finding != finding]), *writes])
     return full
+
+
+def _answering(project: Project, applied: Proposal) -> list[Write]:
+    if not (applied.finding and applied.lesson and applied.lesson.line):
+        return []
+    answer = Answer(applied.finding, applied.lesson.file, applied.lesson.line, applied.changed)
+    path = answers_file(project)
+    return [Write(path, record_bytes(path), encoded(Answers(answers=[*read_answers(project), answer])), 0o600)]
 
 
 def _waiting(project: Project, name: str) -> Proposal:

@@ -6,8 +6,9 @@ import msgspec
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import count
-from agent_retro.findings.mentions import misleading_lines
 from agent_retro.findings.model import Finding
+from agent_retro.findings.written.commands import command_pattern
+from agent_retro.findings.written.paths import misleading_lines
 from agent_retro.instructions.model import Instructions
 from agent_retro.lessons.checks import ignored_error
 from agent_retro.lessons.request import Edit, Request
@@ -50,11 +51,15 @@ def drafted(instructions: Instructions, finding: Finding, given: Request) -> Req
 
 
 def _corrections(instructions: Instructions, finding: Finding) -> list[Edit]:
-    return [
-        Edit(line.file.name, line=line.number, new=corrected)
-        for line, corrected in misleading_lines(instructions, finding)
-        if corrected
-    ]
+    if finding.kind == "path":
+        mended = misleading_lines(instructions, finding)
+    elif finding.kind == "failure" and finding.place:
+        line = instructions.find_line(finding.place.file, finding.place.text)
+        failing, working = finding.terms
+        mended = [(line, command_pattern(failing).sub(lambda _: working, line.text))] if line else []
+    else:
+        mended = []
+    return [Edit(line.file.name, line=line.number, new=text) for line, text in mended if text and text != line.text]
 
 
 def _sketch_skill(instructions: Instructions, finding: Finding, request: Request) -> None:
