@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import TEAM_FOLDER, data_folder
 from agent_retro.base.text import read_text
+from agent_retro.base.toml import MAX_TOML_BYTES, parse_toml
 
 FORMAT_VERSION = 1
 Table = TypeVar("Table")
@@ -66,11 +67,9 @@ def read_table(path: str, name: str, table: type[Any]) -> dict[str, Any]:
 def read_settings_file(path: str) -> dict[str, Any]:
     if not os.path.lexists(path):
         return {}
-    import tomllib  # Python 3.11; the hooks read a compiled snapshot instead
-
     try:
-        settings = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        settings = parse_toml(read_text(path, limit=MAX_TOML_BYTES))
+    except ValueError as error:
         raise RetroError(f"{path} is not valid TOML: {error}.") from error
     version = settings.pop("version", FORMAT_VERSION)
     if version != FORMAT_VERSION:

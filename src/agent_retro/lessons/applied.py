@@ -10,6 +10,7 @@ from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import TEAM_FOLDER
 from agent_retro.base.projects import Project
 from agent_retro.base.text import read_text
+from agent_retro.base.toml import MAX_TOML_BYTES, parse_toml
 from agent_retro.instructions.dates import line_dates
 from agent_retro.instructions.loading import load_instructions
 from agent_retro.lessons.model import Lesson
@@ -57,10 +58,8 @@ def team_record_text(lesson: Lesson) -> str:
 
 
 def _read(path: Path) -> Lesson:
-    import tomllib
-
     try:
-        written = tomllib.loads(read_text(path, limit=256 * 1024))
+        written = parse_toml(read_text(path, limit=MAX_TOML_BYTES))
         if (version := written.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
             raise RetroError(f"{path} has format version {version!r}; this retro reads {FORMAT_VERSION}. Update retro.")
         return msgspec.convert({**written, "id": path.stem, "shared": True}, Lesson)
