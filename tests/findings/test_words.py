@@ -143,11 +143,13 @@ def test_twenty_times_in_one_session_is_one_occasion(project):
 
 def test_the_latest_of_a_reversed_rule_stands(project):
     say(project, "Always use yarn, not npm.", "Use yarn instead of npm.")
+    (before,) = found()
     later = say(project, "From now on use npm instead of yarn.", "use npm, not yarn", first_day=5)
 
     (finding,) = found()
 
     assert finding.sessions == later
+    assert finding.id != before.id
     assert "npm instead of yarn" in finding.lesson
 
 
@@ -158,6 +160,13 @@ def test_a_theme_is_taken_back_by_a_rule_and_not_by_an_exception(project):
 
     say(project, "From now on never update the changelog, a bot does it.", first_day=5)
     assert found() == []
+
+
+def test_a_rule_about_a_special_case_takes_no_theme_back(project):
+    asked = say(project, "add a test", "please add tests", "can you write a test?")
+    say(project, "Never add tests for plain getters.", first_day=4)
+
+    assert [finding.sessions for finding in found()] == [asked]
 
 
 def test_a_stated_rule_keeps_its_own_words_within_a_theme(project):

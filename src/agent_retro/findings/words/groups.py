@@ -11,7 +11,7 @@ from typing import Any
 
 from agent_retro.findings.model import Evidence, Finding, Kind, Occurrence, finding_id
 from agent_retro.findings.words.requests import Request
-from agent_retro.findings.words.stance import RULE, firmness
+from agent_retro.findings.words.stance import RULE, firmness, signs
 from agent_retro.signals.meaning import embed
 
 OCCASION_SECONDS = 8 * 3600
@@ -74,7 +74,7 @@ def most_telling(requests: Sequence[Request], examples: Sequence[str] = ()) -> l
     def worth(request: Request) -> float:
         shared = sum(math.sqrt((holders[key] - 1) / total) for key in set(request.keys))
         stated = 1 + 0.3 * request.asks + 0.5 * (firmness(request) == RULE)
-        return (shared + 0.1) * stated * fits[request] / max(1, len(request.sentence) / EASY_LENGTH) ** 0.7
+        return (shared + 0.1) * stated * fits[request] / math.pow(max(1, len(request.sentence) / EASY_LENGTH), 0.7)
 
     chosen: list[Request] = []
     repeats: list[Request] = []
@@ -134,7 +134,8 @@ def as_finding(group: Group, *, team: bool) -> Finding:
 
 
 def founding_key(requests: Sequence[Request]) -> str:
-    """The key words that the first two occasions share. Later requests cannot change it."""
+    """The key words that the first two occasions share, with their signs. Later requests cannot change it."""
     first, *later = occasions(requests)
     shared = set(first.keys).intersection(later[0].keys if later else ())
-    return " ".join(sorted(shared or first.keys))
+    wanted = signs(first)
+    return " ".join(sorted(key if wanted.get(key, True) else f"-{key}" for key in shared or first.keys))

@@ -20,6 +20,7 @@ Concepts = dict[str, list[int]]
 """For each concept, the places among a clause's words where it starts."""
 
 LONGEST_STEM = 14
+LONGEST_DENSE_WORD = 6
 _EMPTY = frozenset({"filler", "lead", "not", "rule", "wish", "wonder"})
 _HANGUL = "\uac00-\ud7af"
 _DENSE = pieces.UNSPACED + _HANGUL
@@ -29,8 +30,9 @@ _WORD = re.compile(rf"[{_DENSE}][{_DENSE} ]*|{_SPACED_WORD}")
 _ASCII_WORD = re.compile(r"\w+(?:(?:-\w+){3,}|(?:['./]\w+)*)", re.A)
 """A path or a long hyphenated name is one word, so that its parts mean nothing."""
 _SCRIPT_RUN = re.compile(f"[\u3041-\u309f]+|[\u30a0-\u30ff]+|[{_HANGUL}]+|[^ \u3041-\u30ff{_HANGUL}]+")
+_PAIR = re.compile(r"\S\S?")
 _KOREAN_ENDING = re.compile("(?:으로|에서|에게|해줘|해주세요|하세요|해서|하고|[은는이가을를의에로도만과와해])$")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|(?<![su])s)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:(?:(?<=([gmnpt]))\1)?(?:ing|ed)|(?<![su])s)$")
 _LINK = re.compile(r"https?://[!-~]+")
 _LINK_KINDS = (
     ("/actions/", "ci"),
@@ -52,7 +54,7 @@ class Lexicon:
     """English and one more language."""
 
     def __init__(self, language: str) -> None:
-        self._japanese = language == "ja"
+        self._language = language
         self._terms: dict[str, list[Term]] = {}
         remembered = functools.lru_cache(maxsize=100_000)
         self._key, self._meanings = remembered(self._find_key), remembered(self._find_meanings)
@@ -111,17 +113,26 @@ class Lexicon:
         return sorted(terms, key=lambda term: -len(term.rest))
 
     def _cut(self, run: str) -> Iterator[str]:
+        if self._language not in ("ja", "ko"):
+            yield from self._cut_by_dictionary(run)
+            return
+        # A change of script marks where a Japanese word ends, and a space where a Korean one does.
         for index, part in enumerate(self._dense.split(run)):
-            if index % 2:
-                yield part
-                continue
-            for word in _SCRIPT_RUN.findall(part):
-                if word[0] >= "\uac00":
-                    yield _KOREAN_ENDING.sub("", word) or word
-                elif self._japanese:  # the change of script marks where its words end
-                    yield word
-                else:
-                    yield from pieces.cut(word, pieces.vocabulary())
+            for word in [part] if index % 2 else _SCRIPT_RUN.findall(part):
+                yield word if index % 2 else _KOREAN_ENDING.sub("", word) or word
+
+    def _cut_by_dictionary(self, run: str) -> Iterator[str]:
+        """The longest term or word piece at each place. What neither holds is taken in pairs, as most words are."""
+        vocabulary = pieces.vocabulary()
+        start = unknown = 0
+        while start < len(run):
+            options = [run[start : start + length] for length in range(LONGEST_DENSE_WORD, 0, -1)]
+            known = (one for one in options if one in self._terms or (len(one) == 2 and one in vocabulary))
+            if word := next(known, ""):
+                yield from (*_PAIR.findall(run, unknown, start), word)
+                unknown = start + len(word)
+            start += len(word) or 1
+        yield from _PAIR.findall(run, unknown)
 
 
 @functools.cache

@@ -16,7 +16,7 @@ _VERB_LAST = ("ja", "ko", "tr")
 
 def opposed(one: Request, other: Request) -> bool:
     """Whether one asks for what the other rules out."""
-    first, second = _signs(one), _signs(other)
+    first, second = signs(one), signs(other)
     shared = first.keys() & second.keys()
     if not shared:
         return forbids(one) != forbids(other)
@@ -26,7 +26,7 @@ def opposed(one: Request, other: Request) -> bool:
 
 def forbids(request: Request) -> bool:
     """Whether the first thing that it names is ruled out."""
-    return request.has("not") and not next(iter(_signs(request).values()), True)
+    return request.has("not") and not next(iter(signs(request).values()), True)
 
 
 def standing(requests: Sequence[Request], seed: Request) -> list[Request]:
@@ -65,7 +65,7 @@ def firmness(request: Request) -> int:
     return int(choice or request.has("ban") or (request.durable and request.asks))
 
 
-def _signs(request: Request) -> dict[str, bool]:
+def signs(request: Request) -> dict[str, bool]:
     """For each key word, whether it is wanted.
 
     Each of "not", "without", "instead of" and "before" turns the sign of what it governs. So "never push without
@@ -78,12 +78,12 @@ def _signs(request: Request) -> dict[str, bool]:
     if request.language in _VERB_LAST:
         words.reverse()
     turns = {place for concept in ("not", "instead") for place in request.concepts.get(concept, ())}
-    signs: dict[str, bool] = {}
+    found: dict[str, bool] = {}
     wanted = True
     for place, word in words:
-        if place in turns or (signs and place in request.concepts.get("before", ())):
+        if place in turns or (found and place in request.concepts.get("before", ())):
             wanted = not wanted
             continue
         for key in known.keys([word]):
-            signs.setdefault(key, wanted)
-    return signs
+            found.setdefault(key, wanted)
+    return found

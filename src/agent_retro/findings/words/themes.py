@@ -67,14 +67,15 @@ def theme_groups(requests: Sequence[Request], sessions: int) -> Iterator[Group]:
     """A group for each theme that recurs, and that was not taken back."""
     asked: dict[str, list[Request]] = collections.defaultdict(list)
     declined: dict[str, list[Request]] = collections.defaultdict(list)
-    for request, name in ((request, name) for request in requests for name in themes_of(request)):
+    overruled: dict[str, list[Request]] = collections.defaultdict(list)
+    for request, name in ((one, name) for one in requests for name in themes_of(one)):
         theme = themes()[name]
         if theme.negated == "reverses" and request.has("not") and not request.has("missing"):
             declined[name].append(request)
         elif theme.place in ("any", "opening" if request.message.opening else "later"):
             asked[name].append(request)
-            declined[theme.opposite].append(request)
-    standing = {name: _standing(members, declined[name]) for name, members in asked.items()}
+            overruled[theme.opposite].append(request)
+    standing = {name: _standing(members, declined[name], overruled[name]) for name, members in asked.items()}
     recurring = {name: members for name, members in standing.items() if _recurs(themes()[name], members, sessions)}
     for name, members in standing.items():
         if (whole := themes()[name].part_of) in recurring:
@@ -116,9 +117,15 @@ def _group(name: str, members: list[Request]) -> Group:
     return group
 
 
-def _standing(asked: list[Request], declined: Sequence[Request]) -> list[Request]:
-    """Without what a person asked before they made a rule of the opposite. "Not this time" takes nothing back."""
-    reversed_at = {request.message.person: request.message.time for request in declined if is_lasting(request)}
+def _standing(asked: list[Request], declined: Sequence[Request], overruled: Sequence[Request]) -> list[Request]:
+    """Without what a person asked before they made a rule of the opposite.
+
+    "Not this time" takes nothing back, and neither does a rule about a special case, such as "never commit to main".
+    """
+    holders = collections.Counter(key for request in asked for key in set(request.keys))
+    general = [request for request in declined if all(holders[key] * 2 >= len(asked) for key in request.keys)]
+    against = sorted([*general, *overruled], key=lambda request: request.message.time)
+    reversed_at = {request.message.person: request.message.time for request in against if is_lasting(request)}
     return [request for request in asked if request.message.time >= reversed_at.get(request.message.person, 0)]
 
 
