@@ -164,6 +164,16 @@ def test_it_works_with_no_environment_only_python_and_an_ascii_locale(hooks, tmp
 
 
 @posix
+def test_a_plugin_with_no_environment_uses_the_python_that_retro_last_ran_on(hooks, tmp_path):
+    subprocess.run([sys.executable, "-m", "agent_retro", "--version"], check=True, capture_output=True)
+    options = {"root": copy_plugin(tmp_path / "plugin"), "PATH": path_with(tmp_path / "bin"), "RETRO_PYTHON": None}
+
+    run_hook(edit(hooks), **options)
+
+    assert read_events(hooks.session)[-1]["path"] == "a.py"
+
+
+@posix
 def test_a_start_updates_the_index_once_a_day_and_does_not_wait_for_it(hooks, project, home):
     write_settings(update_index=True)
     Claude(project).person("Keep this").agent("Kept.").save()

@@ -61,7 +61,7 @@ def _ask(history: History, batch: Batch) -> None:
     echo(styled("Press Enter where there is nothing notable.\n", "faint"))
     for number, question in enumerate(batch.questions, 1):
         if not question.answered:
-            echo(styled(f"{number} of {len(batch.questions)}. {question.text}", "strong"))
+            echo(styled(click.wrap_text(f"{number} of {len(batch.questions)}. {question.text}"), "strong"))
             if evidence := record_answer(history, number, _line(">")):
                 _draft(history, evidence)
             echo()

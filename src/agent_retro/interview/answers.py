@@ -66,7 +66,8 @@ def check_said(history: History, current: str, answer: str) -> None:
 
 def propose_answer(history: History, evidence: Evidence, lesson: str, why: str = "", how: str = "") -> Proposal:
     """The answer is the lesson's evidence, and its reason unless `why` gives one."""
-    request = Request(lesson=lesson, why=why or evidence.quote, how_to_apply=how, evidence=[evidence])
+    why = why or (evidence.quote if evidence.quote != lesson else "The user said so in an interview.")
+    request = Request(lesson=lesson, why=why, how_to_apply=how, evidence=[evidence])
     batch = saved_batch(history.project)
     names = {batch.opened_in, *(work.id for work in batch.sessions)}
     used = {session.agent for session in history.sessions() if names.intersection((session.id, *session.aliases))}

@@ -136,12 +136,10 @@ def _indexed_failures(course: Course) -> Iterator[_Candidate]:
     for (head, _), same in failed.items():
         last = same[-1]
         if candidate := _failure(head, len(same), last.line, last.routine, last.time):
-            fix = (
-                f" before {_code(last.recovery.call)} worked"
-                if last.recovery and last.recovery.call != last.call
-                else ""
-            )
-            yield candidate._replace(step=last.step, seen=candidate.seen + fix * (not last.routine))
+            fix = last.recovery.call if last.recovery and not last.routine else last.call
+            # Behind a pipe, it may only have looked as if it worked.
+            worked = f" before {_code(fix)} worked" if fix != last.call and "|" not in fix else ""
+            yield candidate._replace(step=last.step, seen=candidate.seen + worked)
 
 
 def _logged_failures(course: Course) -> Iterator[_Candidate]:

@@ -76,7 +76,7 @@ def _work_lines(work: Work) -> list[str]:
     lines = [f"{time.strftime('%A %Y-%m-%d, %H:%M', first)} to {end} {styled(f'({which})', 'faint')}", f"  {done}"]
     if work.files:
         lines.append(f"  Files: {_some([one_line(path, 70) for path in work.files], _FILES_NAMED)}")
-    if subjects := [f'"{one_line(subject, 70)}"' for subject in work.commits if subject]:
+    if subjects := [f'"{one_line(subject, 70)}"' for subject in dict.fromkeys(work.commits) if subject]:
         lines.append(f"  Commits: {_some(subjects, _COMMITS_NAMED)}")
     if work.reasons:
         lines.append(styled(f"  Worth a look for: {', '.join(work.reasons)}", "faint"))
