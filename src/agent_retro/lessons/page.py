@@ -13,6 +13,7 @@ from agent_retro.lessons.news import News, lesson_news
 from agent_retro.lessons.selection import Selection, select
 from agent_retro.signals.pushback import Reaction
 from agent_retro.signals.trust import Trust, language_trust
+from agent_retro.transcripts.model import Session
 
 if TYPE_CHECKING:
     from agent_retro.findings.events import Event
@@ -37,7 +38,12 @@ class Page:
 
     @property
     def too_little(self) -> bool:
-        return len(self.history.sessions()) < ENOUGH_SESSIONS
+        return len(work_sessions(self.history)) < ENOUGH_SESSIONS
+
+
+def work_sessions(history: History) -> list[Session]:
+    """The answers to an interview are stored as a session too, and are not counted as one."""
+    return [session for session in history.sessions() if session.agent != "interview"]
 
 
 def gather_page(history: History, limit: int | None) -> Page:
@@ -55,11 +61,9 @@ def due_events(page: Page) -> list[Event]:
     from agent_retro.findings.events import list_events
 
     selection = page.selection
-    told = {
-        (seen.session, seen.step)
-        for finding in (*selection.shown, *selection.dismissed)
-        for seen in (*finding.occurrences, *finding.evidence)
-    }
+    findings = (*selection.shown, *selection.dismissed)
+    told = {(seen.session, seen.step) for finding in findings for seen in finding.occurrences}
+    told |= {(cited.session, cited.step) for finding in findings for cited in finding.evidence}
     due = due_sessions(page)
     return [
         event

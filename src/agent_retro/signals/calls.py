@@ -33,7 +33,10 @@ def call_quote(step: Step, command: Command | None = None) -> str:
 
 def call_form(command: Command) -> str:
     """How the program was started, without what it worked on: `PYTHONPATH=. uv run pytest`."""
-    variables = [one if len(one) <= 32 else one.partition("=")[0] + "=…" for one in command.variables]
+    variables = [
+        one if re.fullmatch(r"\w+=[\w.][\w./-]{0,20}", one) else one.partition("=")[0] + "=…"
+        for one in command.variables
+    ]
     wrappers = [one for one in command.wrappers if one.partition(" ")[0] not in _TRANSPARENT]
     local = not re.match(r"[/~$]|\w:", command.path)
     return " ".join((*variables, *wrappers, command.path if local else command.program, *command.subcommand))

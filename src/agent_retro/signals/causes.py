@@ -26,6 +26,8 @@ class Rule(NamedTuple):
     """Its last matching group is the subject."""
     subject: str = ""
     """The subject where the pattern gives none."""
+    beside: str = ""
+    """Text that must stand somewhere in the output, for a line that has no hint of its own."""
 
 
 _NAME = r"""[`'"‘]?([^\s`'"‘’:,]+)"""
@@ -38,6 +40,7 @@ _PLACE = r"\.\w+:\d+(?::\d+)?:? "
 _ENVIRONMENT = (
     Rule("sandbox", "operation not permitted", r"(?i)\b(?:listen|bind)\b", "local ports"),
     Rule("sandbox", "operation not permitted", r"known_hosts|^ssh:|\.ssh/|\b(?:connect|dial)\b", "the network"),
+    Rule("sandbox", "sandbox_apply", "", "commands"),
     Rule("sandbox", "operation not permitted", r"\.git[/\\]", ".git"),
     Rule("sandbox", "operation not permitted", r"^(?!.*\b(?:kill|chown|chmod|unlink)\b)", "files outside the project"),
     Rule("sandbox", "unable to create directory for .git/", "", ".git"),
@@ -209,14 +212,16 @@ _CODE = (
     Rule("lint", " error ", r"^\s*\d+:\d+\s+error\s.*\s\s(@?[a-z][\w/-]+)$"),
     Rule("lint", ": error", r": error (TS(?:6133|6196|7006|7053|18048|2532|4111|2375|2379|1484)|[A-Z]{0,2}[AE]\d{4}):"),
     Rule("lint", ": error", r"\[(no-untyped-\w+|type-arg|unused-ignore|no-any-return|import-untyped)\]$"),
-    Rule("lint", "/", rf"{_PLACE}[CWE]: (?:\[\w+\] )?(\w+/\w+):"),
-    Rule("lint", "sc", r"\^-*\^? (SC\d{4})\b"),
-    Rule("lint", "(", r"^\s*[x×] [\w-]+\(([\w/-]+)\): "),
+    Rule("lint", ".rb:", rf"{_PLACE}[CWE]: (?:\[\w+\] )?(\w+/\w+):"),
+    Rule("lint", "^", r"\^-*\^? (SC\d{4})\b"),
+    Rule("lint", "eslint", r"^\s*[x×] [\w-]+\(([\w/-]+)\): "),
     Rule("lint", " • ", r"\.dart:\d+:\d+ • (\w+)$"),
-    Rule("lint", "", rf"(?:{_PLACE}|^)([A-Z]{{1,4}}\d{{3,4}}) (?:\[\*\] )?[A-Za-z`]"),
-    Rule("lint", ")", r"\.go:\d+(?::\d+)?: .* \((?!typecheck|untyped|variable|value|type|no )([a-z]\w{2,})\)$"),
-    Rule("lint", ")", r"\.(?:py|kts?|swift):\d+:\d+: .* \(([a-z]+(?:[:_-][a-z]+)+)\)$"),
-    Rule("lint", "]", r"\.(?:java|kt):\d+(?::\d+)?: .* \[([A-Z]\w+)\]$"),
+    Rule("lint", ".py:", rf"{_PLACE}([A-Z]{{1,5}}\d{{3,4}}) "),
+    Rule("lint", "", r"^([A-Z]{1,5}\d{3,4}) (?:\[\*\] )?[A-Za-z`]", beside=".py:"),
+    Rule("lint", ".go:", r"\.go:\d+(?::\d+)?: .* \((?!typecheck|untyped|variable|value|type|no )([a-z]\w{2,})\)$"),
+    *(Rule("lint", suffix, r":\d+:\d+: .* \(([a-z]+(?:[:_-][a-z]+)+)\)$") for suffix in (".py:", ".kt:", ".swift:")),
+    *(Rule("lint", suffix, r":\d+(?::\d+)?: .* \[([A-Z]\w+)\]$") for suffix in (".java:", ".kt:")),
+    Rule("lint", "| error ", r"\((\w+(?:\.\w+){2,})\)$"),
     Rule("lint", "would", r"Formatter would have printed|^[Ww]ould reformat", "formatting"),
     Rule("lint", "format", r"(?i)not (?:properly )?formatted|had format violations|formatting issues", "formatting"),
     Rule("lint", "code style issues found", "", "formatting"),
@@ -244,6 +249,7 @@ _CODE = (
         r"^FAIL\b|^FAILURES!|^FAILED \(|TEST FAILED|(?<![\w.])[1-9]\d* (?:failed|failing|failures?|fail)\b",
     ),
     Rule("test", "fail", r"(?:Failed|Failures): +[1-9]|^# fail [1-9]|^ℹ fail [1-9]"),
+    Rule("test", "fail", r"Some tests failed|[1-9]\d* tests? failed|failures, [1-9]\d* errors|^\[error\] Failed"),
     Rule("conflict", "conflict (", r"^CONFLICT \(.*\): (?:Merge conflict in )?(\S+)"),
 )
 

@@ -18,7 +18,8 @@ _MAX_LINES_PER_RULE = 40
 
 # Source code, diffs, search hits and passed tests speak of errors without being one.
 _SHOWN = (
-    r"\s*(?:\d+\s*[|→\t]|\d+[:-](?!\d)|[|>+] |[+-]?\t|//|/?\* |[✓✔]|--- PASS|=== RUN|PASS\b)|\S+\.\w+[:-]\d+[:-]\s\s"
+    r"\s*(?:\d+\s*(?:[→\t]|\|(?! ERROR))|\d+[:-](?!\d)|[|+] |> {1,3}\d+ \||>\s{3}|[+-]?\t|//|/?\* "
+    r"|[✓✔]|--- PASS|=== RUN|PASS\b)|\S+\.\w+[:-]\d+[:-]\s\s"
 )
 _COMPLAINT = (
     r"(?i)\b(?:\w*error|\w*exception|fatal|panic(?:ked)?|failed|cannot|can't|could not|couldn't|unable to|invalid"
@@ -65,7 +66,7 @@ def known_diagnostics(output: str) -> list[Diagnostic]:
     found: dict[tuple[str, str], Diagnostic] = {}
     taken: set[int] = set()
     for rule in RULES:
-        if rule.hint not in lowered:
+        if rule.hint not in lowered or rule.beside not in lowered:
             continue
         for start, line in _lines_with(rule, output, lowered):
             match = start not in taken and _compiled(rule.pattern).search(line)
@@ -97,7 +98,7 @@ def unknown_diagnostic(output: str) -> Diagnostic | None:
 
 def generalise(line: str) -> str:
     """The message without what differs from one time to the next: names, paths, numbers, hashes."""
-    line = re.sub(r"^\W*(?:\[[^\]]*\] )?", "", line.strip()[:_MAX_SCANNED_LINE])
+    line = re.sub(r"^[^\w\[]*(?:\[[a-z][^\]]*\] )?", "", line.strip()[:_MAX_SCANNED_LINE])
     for pattern, placeholder in _VARYING:
         line = re.sub(pattern, placeholder, line)
     return " ".join(line.split())[:_MAX_SIGNATURE].rstrip()

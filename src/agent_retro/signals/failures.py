@@ -5,6 +5,8 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator, Sequence
 
+import msgspec
+
 from agent_retro.history.signal import Signal
 from agent_retro.signals.calls import call_form, call_quote, working_folder
 from agent_retro.signals.causes import Cause
@@ -31,7 +33,7 @@ class Failure(Signal):
     action: str = ""
     purpose: str = ""
     signature: str = "other"
-    diagnostics: list[Diagnostic] = []
+    diagnostics: list[Diagnostic] = msgspec.field(default_factory=list)
     hidden: bool = False
     routine: bool = False
     foreign: bool = False

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+import msgspec
+
 from agent_retro.history.signal import Signal
-from agent_retro.signals.calls import call_quote
+from agent_retro.signals.calls import MAX_QUOTE, call_quote
 from agent_retro.signals.recovery import Judged, changes_something
 from agent_retro.signals.verdict import Verdict
 from agent_retro.transcripts.model import Session, Step
@@ -20,7 +22,7 @@ _CHURN_UNDOS = 2
 class Loop(Signal):
     """The same call failed in the same way again and again, with nothing changed between."""
 
-    steps: list[int] = []
+    steps: list[int] = msgspec.field(default_factory=list)
     command: str = ""
     call: str = ""
     signature: str = ""
@@ -32,8 +34,10 @@ class Churn(Signal):
     """Edits to one file that put back what earlier edits had replaced, more than once."""
 
     path: str = ""
-    steps: list[int] = []
+    steps: list[int] = msgspec.field(default_factory=list)
     """Each edit that was undone, and the one that undid it."""
+    added: str = ""
+    """The start of what the first of them put in, or else took out."""
 
 
 def find_loops(steps: Sequence[Step], calls: Sequence[Judged]) -> Iterator[Loop]:
@@ -91,4 +95,5 @@ def detect_churn(session: Session, steps: Sequence[Step]) -> Iterator[Churn]:
         numbers = sorted({edit.number for edit in edits})
         # Breaking the code on purpose to see a test fail, and mending it, is one pair. Churn comes back to an edit.
         if len(edits) >= 2 * _CHURN_UNDOS and len(numbers) < len(edits):
-            yield Churn(edits[0].number, edits[0].time, session.relative(path, edits[0].cwd), numbers)
+            text = " ".join((edits[0].added.strip() or edits[0].removed).split())[:MAX_QUOTE]
+            yield Churn(edits[0].number, edits[0].time, session.relative(path, edits[0].cwd), numbers, text)

@@ -98,7 +98,7 @@ def _other_command(session: Session, step: Step, verdict: Verdict, later: Sequen
     assert blamed
     edited, prepared = False, None
     for other, failed in later:
-        if other.action != "shell" or other.status != "ok":
+        if other.action != "shell" or other.status not in ("ok", "error"):
             edited = edited or (other.action in ("edit", "write") and other.status == "ok")
             continue
         commands = parse(other.text)

@@ -6,19 +6,24 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+import msgspec
+
 from agent_retro.history.signal import Signal
+from agent_retro.shell import parse
+from agent_retro.signals.verdict import is_retro
 from agent_retro.transcripts.model import Session, Step
 
 Topic = Literal["undone", "shared", "old"]
 
 _CONTEXT = 110
+_BEFORE = 45
 _TOOLS = r"(?:linter|lint|(?:auto-?)?formatter|hook|ruff|prettier|biome|eslint|goimports|rubocop)"
 _OTHER = r"(?:another|other|concurrent|parallel)[ -](?:\w+ )?(?:agent|session)"
 # A topic, words that spare most texts the pattern, and the pattern. It takes a report of an event, not talk of one.
 _PATTERNS: tuple[tuple[Topic, tuple[str, ...], str], ...] = (
     (
         "undone",
-        ("strip", "remov", "revert", "delet"),
+        ("strip", "removed", "removing", "reverted", "reverting", "deleted"),
         rf"\b{_TOOLS}(?:'s)? (?:(?:\w+ly|has|just|again|also|must have|auto)[ -])*"
         r"(?:stripped|removed|reverted|deleted|strips|(?:keeps|is|was) (?:stripping|removing|reverting))\b"
         rf"|\b(?:stripped|removed|reverted) by the (?:[\w-]+ )?{_TOOLS}\b",
@@ -41,20 +46,40 @@ class Remark(Signal):
 
     topic: Topic = "undone"
     quote: str = ""
-    names: list[str] = []
+    names: list[str] = msgspec.field(default_factory=list)
     """The code spans of that sentence."""
 
 
 def detect(session: Session, steps: Sequence[Step]) -> Iterator[Remark]:
     for step in steps:
+        if _runs_retro(step):
+            return  # From here on the agent may be retelling retro's own findings.
         if step.kind != "agent":
             continue
         lowered = step.text.lower()
         for topic, hints, pattern in _PATTERNS:
-            if any(hint in lowered for hint in hints) and (match := re.search(pattern, step.text, re.IGNORECASE)):
+            if match := _near_hints(pattern, hints, step.text, lowered):
                 quote = _sentence(step.text, match.start(), match.end())
                 if topic != "old" or _TROUBLE.search(quote):
                     yield Remark(step.number, step.time, topic, quote, _NAME.findall(quote))
+
+
+def _runs_retro(step: Step) -> bool:
+    if step.action == "shell":
+        return "retro" in step.text and any(map(is_retro, parse(step.text)))
+    return step.name.partition(":")[0] == "retro"
+
+
+def _near_hints(pattern: str, hints: Sequence[str], text: str, lowered: str) -> re.Match[str] | None:
+    for hint in hints:
+        position = lowered.find(hint)
+        while position >= 0:
+            if match := re.compile(pattern, re.IGNORECASE).search(
+                text, max(0, position - _BEFORE), position + _CONTEXT
+            ):
+                return match
+            position = lowered.find(hint, position + _CONTEXT - _BEFORE)
+    return None
 
 
 def _sentence(text: str, start: int, end: int) -> str:

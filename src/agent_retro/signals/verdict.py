@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_retro.shell import CHECKS, Command, parse
-from agent_retro.signals.causes import MID_WORK, Cause
+from agent_retro.signals.blame import blame
+from agent_retro.signals.causes import MID_WORK
 from agent_retro.signals.diagnostics import Diagnostic, generalise, known_diagnostics, unknown_diagnostic
 
 if TYPE_CHECKING:
@@ -28,37 +29,21 @@ _SLIPS = re.compile(
     r"|No changes to make|InputValidationError|EISDIR|apply_patch verification failed|No task found|Task \S+ is not"
     r"|(?:Error: )?Failed to edit|No match found|Multiple matches found"
 )
-_TROUBLE = ("error", "fail", "no such", "not ", "fatal", "no matches", "denied", "unknown", "option", ".go:", "issue")
-_TROUBLE += (
-    "problem",
-    "offense",
-    "would",
-    "diff in",
-    "rejected",
-    "conflict",
-    "bad ",
-    "read-only",
-    "ignored by",
-    "mergeable",
-)
+# An output with none of these is not parsed at all.
+_TROUBLE = (
+    "error", "fail", "no such", "not ", "fatal", "no matches", "denied", "unknown", "option", ".go:", ".py:", "issue",
+    "problem", "offense", "would", "diff in", "rejected", "conflict", "bad ", "read-only", "ignored by", "violation",
+    "exception",
+)  # fmt: skip
 _SHELL = r"\(eval\)|\S*\b(?:ba|z|da|fi)?sh(?:\.exe)?"
 _RED = re.compile(
-    r"(?m)(?<![\w.-])[1-9]\d* (?:errors?|issues|offenses)\b(?!.*(?:\b0 remaining|corrected))|ERROR task failed|\*\*\* \[.*Error"
+    r"(?m)(?<![\w.-])[1-9]\d* (?:errors?|issues|offenses)\b(?!.*(?:\b0 remaining|corrected))"
+    r"|ERROR task failed|\*\*\* \[.*Error|✖ [1-9]\d* problems? \([1-9]|FOUND [1-9]\d* ERRORS?|^\[error\] Failed"
     r"|(?i:build) FAIL|\bELIFECYCLE\b|exited with code [1-9]|^npm (?:ERR!|error)"
 )
+_CRASH = re.compile(r"fatal: |[\w.]*(?:Error|Exception): ")
 _ERROR = re.compile(r"(?m)^(?:error|Error|ERROR|fatal):? [^\n]+(\s*\Z)?")
 _GREEN = re.compile(r"(?im)\bpass(?:ed|ing)?\b|^ok\b|\bsuccess|\b0 (?:fail|error)|^Ran \d+ tests|^\s*[✓✔]")
-_PURPOSES: dict[Cause, tuple[str, ...]] = {
-    "lint": ("lint", "format", "typecheck", "commit"),
-    "compile": ("build", "typecheck", "lint", "test"),
-    "test": ("test",),
-    "coverage": ("test",),
-    "git hook": ("commit", "push"),
-    "git": ("push", "commit", "vcs"),
-    "network": ("push", "install", "fetch", "vcs"),
-    "login": ("push",),
-    "directory": ("navigate",),
-}
 
 
 class Verdict(NamedTuple):
@@ -119,7 +104,7 @@ def judge_command(command_line: str, output: str, failed: bool, *, unsure: bool 
     if diagnostics and diagnostics[0].cause == "command" and f"`{diagnostics[0].subject}" in command_line:
         # A code span in a message in double quotes, which the shell has run.
         diagnostics = [Diagnostic("shell", "quoting", diagnostics[0].line)]
-    blamed = _blame(commands, working, diagnostics[0] if diagnostics else None)
+    blamed = blame(commands, working, diagnostics[0] if diagnostics else None)
     return Verdict(blamed.head if blamed else "", diagnostics, not failed, blamed)
 
 
@@ -155,7 +140,9 @@ def _diagnose(
         return None
     known = known_diagnostics(signed)
     unknown = None if known or not working else unknown_diagnostic(signed)
-    return known or ([unknown] if unknown and re.match(r"fatal: |[\w.]*(?:Error|Exception): ", unknown.line) else None)
+    if unknown and (_CRASH.match(unknown.line) or " ".join(output.split()).endswith(unknown.line)):
+        return [unknown]
+    return known or None
 
 
 def _ends_in_error(output: str) -> bool:
@@ -166,10 +153,9 @@ def _ends_in_error(output: str) -> bool:
 
 def _fails_a_check(diagnostic: Diagnostic) -> bool:
     """Tests that pass may log any error, but not one about how the check itself was called."""
-    miscalled = diagnostic.cause in ("option", "task", "directory", "version") and diagnostic.line[:6].lower() != "warn"
-    return diagnostic.cause in ("lint", "compile", "test", "coverage") or (
-        miscalled and not diagnostic.line.startswith("[")
-    )
+    if diagnostic.cause in ("option", "task", "directory", "version", "module"):
+        return not re.match(r"(?i)\W*(?:\w+ )?warn|\[|SKIP", diagnostic.line)
+    return diagnostic.cause in ("lint", "compile", "test", "coverage")
 
 
 def _signed_lines(commands: Sequence[Command], working: Sequence[Command], output: str, failed: bool) -> list[str]:
@@ -183,39 +169,13 @@ def _signed_lines(commands: Sequence[Command], working: Sequence[Command], outpu
     for line in output.split("\n"):
         name, colon, _ = line[:80].partition(":")
         if (
-            (colon and (name in names or (name.endswith(("sh", "(eval)")) and re.fullmatch(_SHELL, name))))
+            (colon and (name.rstrip() in names or (name.endswith(("sh", "(eval)")) and re.fullmatch(_SHELL, name))))
             or (colon and crashed and name.endswith(("Error", "Exception")) and " " not in name)
             or (in_git and line.startswith((" ! [", "X ", "- hook id", "The ", "husky", "hostkeys", "error conn")))
             or (failed and line.startswith("Command timed out"))
         ):
             lines.append(line)
     return lines
-
-
-def _blame(commands: Sequence[Command], working: Sequence[Command], diagnostic: Diagnostic | None) -> Command | None:
-    """The command of the line that the diagnostic is most likely about."""
-    if diagnostic:
-        subject, speaker = diagnostic.subject, diagnostic.line.partition(":")[0]
-        named = [one for one in commands if subject and subject in (one.program, one.path, *one.wrappers, *one.words)]
-        if diagnostic.cause == "shell" and (word := diagnostic.line.rpartition(": ")[2]):
-            equals = subject == "zsh equals sign"
-            named = [one for one in commands if any(w.startswith("==") if equals else w == word for w in one.words)]
-            named = named or [one for one in commands if word in one.wrappers]
-        elif diagnostic.cause == "git":
-            named = [one for one in commands if one.subcommand and f" {one.subcommand[0]}" in diagnostic.line]
-        elif diagnostic.cause == "directory":
-            named = [one for one in named if one.purpose == "navigate"]
-        elif diagnostic.cause not in ("path", "option", "command"):
-            named = [one for one in named if one in working]
-        speaking = [one for one in commands if one.program == speaker]
-        fitting = [one for purpose in _PURPOSES.get(diagnostic.cause, ()) for one in commands if one.purpose == purpose]
-        if diagnostic.cause == "directory" and not subject:
-            fitting = []
-        for candidates in ([one for one in named if one in speaking], named, speaking, fitting):
-            if candidates:
-                return candidates[0]
-    ranked = [one for one in working if one.purpose in CHECKS] or [one for one in working if one.purpose != "edit"]
-    return (ranked or working or commands or [None])[-1]
 
 
 def _of_tool(step: Step) -> Diagnostic:

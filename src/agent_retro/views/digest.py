@@ -14,7 +14,7 @@ from agent_retro.history.history import History
 from agent_retro.lessons.page import Page, due_events, due_sessions
 from agent_retro.signals.failures import Failure
 from agent_retro.signals.subagents import Delegation, roll_up
-from agent_retro.views.finding import cite, next_step, spread, status_words, waste
+from agent_retro.views.finding import cite, next_step, scope_reminder, spread, status_words, waste
 from agent_retro.views.output import date
 from agent_retro.views.page import coverage_text, extent, left_out_text, verdict_text
 from agent_retro.views.quotes import fit, fit_result
@@ -64,7 +64,8 @@ def write_digest(page: Page, budget: int) -> Digest:
     room = budget - estimate_tokens("\n".join([*opening, *_closing(page, sections), ""]))
     left = room
     for section in sections:
-        left -= _fill(section, min(left, int(room * section.share)))
+        # However small the budget, the best entry of each section has its turn before any share is kept to.
+        left -= _fill(section, min(left, max(int(room * section.share), section.next_cost)))
     for section in sections:
         left -= _fill(section, left)
     body = [line for section in sections for line in section.lines()]
@@ -85,7 +86,8 @@ def _opening(page: Page) -> list[str]:
     since = page.selection.since
     new = f"{count(len(page.selection.new_sessions), 'session')} since the last retrospective, on {date(since)}."
     summary = " ".join(filter(None, (new * bool(since), verdict_text(page), *page.notes)))
-    paragraphs = (f"# Digest of {extent(page.history)}", _HOW_TO_READ, fit(summary, 300))
+    how = f"{_HOW_TO_READ} {scope_reminder(page.history).replace('each', 'it')}".strip()
+    paragraphs = (f"# Digest of {extent(page.history)}", how, fit(summary, 300))
     return ["\n\n".join(filter(None, (*paragraphs, "Coverage: " + fit(coverage_text(page), 500))))]
 
 

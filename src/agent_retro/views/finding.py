@@ -31,6 +31,7 @@ _REMEDIES = {
     "hook": "The real fix is in the hook.",
     "machine": "This is a fact about one machine, and not for a team's file.",
 }
+_SCOPES = {"personal": "Yours alone, and not for the team's files.", "user": "Seen in several of your projects."}
 _SPEAKERS = {"person": "a person wrote", "agent": "the agent", "tool": ""}
 
 
@@ -76,10 +77,11 @@ def finding_text(history: History, finding: Finding) -> str:
         ("Status", f"{finding.status}. {_STATUSES[finding.status].format(place=place)}"),
         ("", f"“{one_line(finding.place.text, 300)}”" if finding.place else ""),
         ("Judge", "Worded by a model. " * ("worded_by" in finding.subject) + finding.subject.get("cause", "")),
+        ("Cause", finding.subject.get("cause", "")),
         ("Lesson", finding.lesson),
         *(("Steps" * (not at), step) for at, step in enumerate(finding.subject.get("steps", "").splitlines())),
         ("Remedy", f"{_REMEDIES.get(finding.remedy, '')} {finding.subject.get('advice', '')}".strip()),
-        ("Scope", finding.scope if finding.scope != "project" else ""),
+        ("Scope", _SCOPES.get(finding.scope, "")),
         ("Note", finding.subject.get("note", "")),
     )
     for label, text in details:
@@ -136,10 +138,25 @@ def _commands(history: History, finding: Finding) -> list[str]:
     elif finding.status != "covered" and finding.remedy not in ("setting", "hook"):
         commands[f"retro propose {finding.id}"] = "draft a change; nothing is written until you approve it"
     commands[f"retro dismiss {finding.id}"] = "put it away"
-    return command_lines(commands)
+    return command_lines(history, commands)
 
 
-def command_lines(commands: dict[str, str]) -> list[str]:
+def scope_reminder(history: History) -> str:
+    """An id means a finding only within the same scope."""
+    scope = history.scope
+    given = {
+        "--from": scope.sources,
+        "--all-projects": scope.all_projects,
+        "--since": scope.since,
+        "--until": scope.until,
+        "--agent": scope.agents,
+    }
+    options = " and ".join(option for option, value in given.items() if value)
+    return f"Give each the same {options}." if options else ""
+
+
+def command_lines(history: History, commands: dict[str, str]) -> list[str]:
     """Commands to run next, each with what it does."""
     width = max(map(len, commands))
-    return [f"  {styled(command.ljust(width), 'accent')}  {what}" for command, what in commands.items()]
+    lines = [f"  {styled(command.ljust(width), 'accent')}  {what}" for command, what in commands.items()]
+    return lines + [styled(f"  {reminder}", "faint") for reminder in [scope_reminder(history)] if reminder]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from agent_retro.base.text import count
 from agent_retro.findings.model import Evidence, Finding
 from agent_retro.history.history import History
-from agent_retro.lessons.page import Page
+from agent_retro.lessons.page import Page, work_sessions
 from agent_retro.signals.trust import describe_trust
 from agent_retro.views.finding import (
     STATUS_TONES,
@@ -58,7 +58,7 @@ def page_json(page: Page) -> dict[str, object]:
     history, selection = page.history, page.selection
     return {
         "project": None if history.scope.all_projects else history.project.name,
-        "sessions": len(history.sessions()),
+        "sessions": len(work_sessions(history)),
         "too_little_history": page.too_little,
         "since": iso_time(selection.since),
         "new_sessions": len(selection.new_sessions),
@@ -80,9 +80,9 @@ def page_json(page: Page) -> dict[str, object]:
 
 def extent(history: History) -> str:
     """Whose history it is, and how much of it."""
-    sessions = history.sessions()
-    started, ended = [one.started for one in sessions if one.started], max(one.ended for one in sessions)
-    dates = dict.fromkeys((date(min(started)), date(max(ended, *started)))) if started else {}
+    sessions = work_sessions(history)
+    moments = [moment for session in sessions for moment in (session.started, session.ended) if moment]
+    dates = dict.fromkeys((date(min(moments)), date(max(moments)))) if moments else {}
     name = "all projects" if history.scope.all_projects else history.project.name
     return " · ".join(filter(None, (fit(name, 30), count(len(sessions), "session"), " to ".join(dates))))
 
@@ -100,11 +100,11 @@ def coverage_text(page: Page) -> str:
 
 def verdict_text(page: Page) -> str:
     """Why there are few findings or none; empty where they speak for themselves."""
-    selection, sessions = page.selection, count(len(page.history.sessions()), "session")
+    selection, sessions = page.selection, count(len(work_sessions(page.history)), "session")
     if selection.seen and not selection.shown:
         return "No finding has new evidence since the last retrospective."
     if page.too_little:
-        return f"Too little history to tell what keeps going wrong: {sessions}. A finding needs several, on different days."
+        return f"Too little history to tell what keeps going wrong: {sessions}."
     if selection.shown:
         return ""
     return (
@@ -148,7 +148,7 @@ def _finding(
     status = fit(status_words(finding), 44) if finding.status != "missing" else ""
     status += " · " * bool(status and finding.id in page.selection.returned)
     status += "back since you dismissed it" * (finding.id in page.selection.returned)
-    facts = [*spread(finding), waste(finding), "in several projects" * (finding.scope == "user")]
+    facts = [*spread(finding), waste(finding), "in several of your projects" * (finding.scope == "user")]
     while len(facts) > 1 and columns(" · ".join(filter(None, (finding.id, *facts, status)))) > room:
         facts.pop()
     line = styled(finding.id, "accent") + styled(" · " + " · ".join(filter(None, facts)), "faint")
@@ -198,7 +198,7 @@ def _closing(page: Page, width: int) -> list[str]:
         commands = {"retro messages": "what people wrote", "retro sessions": "what was read"}
     if page.too_little and not page.history.scope.all_projects and not page.history.scope.sources:
         commands["retro --all-projects"] = "every project on this machine"
-    return [*lines, "", *command_lines(commands)]
+    return [*lines, "", *command_lines(page.history, commands)]
 
 
 def _can_be_drafted(finding: Finding) -> bool:

@@ -18,6 +18,7 @@ _BY_COMMAND = frozenset({"timeout", "http"})
 _FOUND_ELSEWHERE = frozenset({"lint", "path", "size", "slip"})
 # Two sessions with the same of these are still chance.
 _COMMON = frozenset({"compile", "test", "conflict", "timeout", "git", "http", "port", "other"})
+_MENDED_BY_A_WAY = frozenset({"task", "option", "command", "module", "version", "permission", "service", "other"})
 
 Key = tuple[str, str]
 
@@ -101,13 +102,12 @@ def _join_rare_sandbox_denials(groups: dict[Key, list[Failed]]) -> None:
 
 
 def _join_by_fix(groups: dict[Key, list[Failed]]) -> None:
-    """Failures that go away when the same wrapper is left out have one cause, whatever they print."""
-    largest: dict[str, Key] = {}
-    for key in sorted(groups, key=lambda key: (-session_count(groups[key]), key)):
-        fix = Group(*key, groups[key]).fix
-        if fix and fix.dropped and key[0] in ("task", "option", "command", "other"):
-            if largest.setdefault(fix.dropped, key) != key:
-                groups[largest[fix.dropped]] += groups.pop(key)
+    """Failures that the same change mends have one cause, whatever they print. The oldest gives its key to all."""
+    first: dict[str, Key] = {}
+    for key in sorted(groups, key=lambda key: (groups[key][0][1].time, key)):
+        way = Group(*key, groups[key]).way if key[0] in _MENDED_BY_A_WAY else ""
+        if way and first.setdefault(way, key) != key:
+            groups[first[way]] += groups.pop(key)
 
 
 def _recurs(group: Group) -> bool:

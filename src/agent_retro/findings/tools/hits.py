@@ -109,7 +109,7 @@ def command_values(heads: Iterable[str]) -> list[str]:
 
 def _best(hits: Sequence[Hit]) -> list[Hit]:
     spread = dict(by_sessions((hit.evidence.session, hit.variant) for hit in hits))
-    waiting = sorted(reversed(hits), key=lambda hit: (-spread.get(hit.variant, 0), -hit.merit))
+    waiting = sorted(hits, key=lambda hit: (-spread.get(hit.variant, 0), -hit.merit, -hit.evidence.time))
     chosen: list[Hit] = []
     while waiting and len(chosen) < MAX_EVIDENCE:
         shown = {hit.variant for hit in chosen}

@@ -14,10 +14,10 @@ from agent_retro.transcripts.model import Session
 
 def find_hooks(history: History) -> Iterator[Finding]:
     groups: dict[tuple[str, str], list[tuple[Session, HookEvent]]] = collections.defaultdict(list)
-    for session, event in history.signals(HookEvent):
+    for session, one in history.signals(HookEvent):
         # A broken hook is one thing to mend, whatever it prints. One that blocks may have several demands.
-        broken = (event.script or event.event) if event.outcome == "failed" else ""
-        groups[event.outcome, broken or event.signature].append((session, event))
+        broken = (one.script or one.event) if one.outcome == "failed" else ""
+        groups[one.outcome, broken or one.signature].append((session, one))
     for (outcome, subject), members in groups.items():
         if session_count(members) < 2:
             continue

@@ -18,9 +18,8 @@ def loop_hit(session: str, loop: Loop) -> Hit:
 
 
 def churn_hit(session: str, churn: Churn) -> Hit:
-    name = churn.path.rpartition("/")[2]
     wasted = Occurrence(session, churn.step, churn.time, len(churn.steps))
-    return Hit(wasted, Evidence(session, churn.step, name, churn.time, "agent"), merit=len(churn.steps))
+    return Hit(wasted, Evidence(session, churn.step, churn.added, churn.time, "agent"), merit=len(churn.steps))
 
 
 def find_loops(history: History) -> Iterator[Finding]:

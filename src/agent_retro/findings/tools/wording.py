@@ -30,14 +30,14 @@ def word(group: Group) -> Wording | None:
     fix = group.fix
     if not wording or not fix or group.cause in ("sandbox", "shell", "directory", "git", "git hook", "conflict"):
         return wording
-    if group.cause == "option" and not fix.dropped:
+    if group.cause == "option" and not group.way:
         return wording  # The program works, and only that option does not.
     failing, working = code(fix.failing), code(fix.command)
     if fix.prepares:
         title, lesson = f"{failing} fails until {working} has been run", f"Run {working} before {failing}."
     else:
         title, lesson = f"{failing} fails; {working} works", f"Run {working}, not {failing}, which fails here."
-    if group.cause in ("command", "module") and not fix.prepares:
+    if group.cause in ("command", "module") and not fix.prepares and len(group.signatures) == 1:
         title = f"{wording.title}; {working} works"
     return wording._replace(title=title, lesson=lesson, confidence=1.0, terms=[fix.failing, fix.command])
 
@@ -137,7 +137,8 @@ def _option(group: Group) -> Wording | None:
         return None
     if not same:
         return Wording(f"{code(group.command)} is given arguments that it rejects: {_message(group, 50)}", 0.7)
-    said = f"{code(group.command)} does not take {listing([one if ' ' in one else code(one) for one in options], 'or')} here"
+    rejected = listing([one if " " in one else code(one) for one in options], "or")
+    said = f"{code(group.command)} does not take {rejected} here"
     return Wording(said, 0.75, said + ".", [group.command, *options[:1]], "machine")
 
 

@@ -1,0 +1,53 @@
+"""Which command of a line a diagnostic is about."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from agent_retro.shell import CHECKS, Command
+from agent_retro.signals.causes import Cause
+from agent_retro.signals.diagnostics import Diagnostic
+
+# The commands that a cause comes from, the likeliest first.
+_PURPOSES: dict[Cause, tuple[str, ...]] = {
+    "lint": ("lint", "format", "typecheck", "commit"),
+    "compile": ("build", "typecheck", "lint", "test"),
+    "test": ("test",),
+    "coverage": ("test",),
+    "git hook": ("commit", "push"),
+    "git": ("push", "commit", "vcs"),
+    "network": ("push", "install", "fetch", "vcs"),
+    "login": ("push",),
+}
+
+
+def blame(commands: Sequence[Command], working: Sequence[Command], diagnostic: Diagnostic | None) -> Command | None:
+    """`working` are the commands that do more than look."""
+    if diagnostic:
+        named = [one for one in commands if _is_named(one, diagnostic, working=one in working)]
+        speaking = [one for one in commands if one.program == diagnostic.line.partition(":")[0].strip()]
+        fitting = [one for purpose in _PURPOSES.get(diagnostic.cause, ()) for one in commands if one.purpose == purpose]
+        for candidates in ([one for one in named if one in speaking], named, speaking, fitting):
+            if candidates:
+                return candidates[0]
+    checks, acting = (
+        [one for one in working if one.purpose in CHECKS],
+        [one for one in working if one.purpose != "edit"],
+    )
+    rest = checks or acting or working or commands
+    return rest[-1] if rest else None
+
+
+def _is_named(command: Command, diagnostic: Diagnostic, *, working: bool) -> bool:
+    words = (command.program, command.path, *command.wrappers, *command.words)
+    if diagnostic.subject == "zsh equals sign":
+        return any(word.startswith("==") for word in words)
+    if diagnostic.cause == "shell":
+        return diagnostic.line.rpartition(": ")[2] in words
+    if diagnostic.cause == "git":
+        return bool(command.subcommand) and f" {command.subcommand[0]}" in diagnostic.line
+    if not diagnostic.subject or diagnostic.subject not in words:
+        return False
+    if diagnostic.cause == "directory":
+        return command.purpose == "navigate"
+    return working or diagnostic.cause in ("path", "option", "command")

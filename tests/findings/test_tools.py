@@ -1,0 +1,327 @@
+"""What recurs in the answers of tools, rules and hooks, and what only seems to."""
+
+import json
+from datetime import timedelta
+
+import pytest
+
+from agent_retro.cli.scope import open_history
+from agent_retro.findings.citations import verify_all
+from agent_retro.findings.retrospective import find_all
+from agent_retro.history.scope import Scope
+from agent_retro.triggers.parsing import parse_trigger
+from agent_retro.triggers.timeline import chances_in, timeline_of
+from tests.builders import FIRST_DAY, Claude, Codex
+
+
+@pytest.fixture
+def daily(project):
+    """Does the same work in a session a day. `work` gets the session and the number of the day."""
+
+    def save(work, days=range(3), agent=Claude, **options):
+        for day in days:
+            session = agent(project, day=day, headless=True, **options)
+            work(session.person("Carry on."), day)
+            session.save()
+
+    return save
+
+
+def found():
+    """The findings, once their quotes have been verified and their triggers have matched where they happened."""
+    with open_history(Scope(), quiet=True) as history:
+        findings = find_all(history)
+        for finding in findings:
+            verify_all(history, finding.evidence)
+            for session in map(history.session, finding.sessions if finding.trigger else ()):
+                timeline = timeline_of(history, session, history.steps(session))
+                assert any(one.mistake for _, one in chances_in(timeline, parse_trigger(finding.trigger)))
+        return findings
+
+
+def only():
+    (finding,) = found()
+    return finding
+
+
+def failing(command, output):
+    return lambda session, day: session.shell(command, output, code=1)
+
+
+def test_a_recurring_failure_comes_with_its_fix(daily):
+    daily(lambda s, _: s.shell("python seed.py", "sh: 1: python: not found", code=127).shell("python3 seed.py"))
+
+    finding = only()
+
+    assert finding.title == "`python` is not on the PATH; `python3` works"
+    assert finding.lesson == "Run `python3`, not `python`, which fails here."
+    assert (finding.remedy, len(finding.sessions), finding.days) == ("machine", 3, 3)
+    assert finding.evidence[0].quote == "python seed.py … sh: 1: python: not found"
+    assert finding.evidence[-1].quote == "python3 seed.py"
+
+
+def test_one_cause_behind_varying_text_is_one_finding(daily):
+    errors = ("No module named 'attrs'", "bash: pytest: command not found", "error: unrecognized arguments: --cov")
+    daily(lambda s, day: s.shell("pytest --cov", errors[day], code=1).shell("uv run pytest --cov", "9 passed"))
+
+    finding = only()
+
+    assert (finding.title, len(finding.sessions)) == ("`pytest` fails; `uv run pytest` works", 3)
+
+
+def test_a_step_that_is_forgotten_is_named(daily):
+    errors = ("sh: 1: vitest: not found", "Error: Cannot find module 'vite'", "sh: 1: tsx: not found")
+    daily(lambda s, day: s.shell("npm test", errors[day], code=1).shell("npm ci").shell("npm test", "9 passed"))
+
+    assert only().lesson == "Run `npm ci` before `npm test`."
+
+
+def test_different_causes_of_one_command_stay_apart(daily):
+    daily(lambda s, day: s.shell("make", ("Error: disk is full", "Error: bad licence", "Error: no key")[day], code=1))
+
+    assert found() == []
+
+
+def test_the_routine_failures_of_work_are_no_findings(daily):
+    def work(session, day):
+        session.edit("cart.go").shell("go build ./...", "cart.go:3:1: undefined: tax", code=1)
+        session.shell("go test ./...", "--- FAIL: TestTotal (0.00s)", code=1).edit("cart.go").shell("go test ./...")
+        for message in ("File has not been read yet.", "String to replace not found in file."):
+            session.call("Edit", {"file_path": "cart.go"}, message, error=True)
+        session.call("Read", {"file_path": "tax.go"}, "Sibling tool call errored", error=True)
+        session.shell("grep -r discount .", code=1).shell("gh pr checks", "test\tfail\t1m", code=1)
+        session.shell("python3 -c 'print(rows[0])'", "KeyError: 0", code=1)
+        session.shell("ls *.orig", "zsh:1: no matches found: *.orig", code=1)
+
+    daily(work, range(6))
+
+    assert found() == []
+
+
+def test_lint_is_counted_by_rule_and_a_rule_broken_once_is_left_out(daily):
+    daily(lambda s, day: s.shell("ruff check | tail", f"a.py:1:1: B904 raise from\na.py:2:1: E70{day} other"))
+
+    finding = only()
+
+    assert finding.title == "New Python code keeps breaking the lint rule B904"
+    assert "B904 raise from" in finding.evidence[0].quote
+
+
+def test_lint_that_fails_for_another_reason_each_time_is_no_finding(daily):
+    daily(lambda s, day: s.shell("ruff check", f"a.py:2:1: E70{day} other", code=1), range(6))
+
+    assert found() == []
+
+
+def test_missing_paths_are_grouped_by_path_and_not_as_one_bucket(daily):
+    def work(session, day):
+        session.read(f"notes/day{day}.md", missing=True)
+        session.read(f"app/views/page{day}.py", missing=True).read(f"app/page{day}.py")
+
+    daily(work)
+
+    assert only().subject == {"path": "app/views", "correct_path": "app"}
+
+
+def test_of_the_paths_that_the_instructions_name_only_those_tripped_over_are_found(project, daily):
+    (project / "CLAUDE.md").write_text("Settings are in `config/app.yml`.\nThe build writes `dist/app.js`.\n")
+    daily(lambda s, _: s.read("config/app.yml", missing=True).read("config/app.yaml"))
+
+    finding = only()
+
+    assert finding.title == "Agents look for `config/app.yml`; it is `config/app.yaml`"
+    assert (finding.status, finding.place.line) == ("wrong", 1)
+
+
+def test_a_path_that_is_there_now_or_was_about_to_be_made_is_no_finding(project, daily):
+    (project / "TODO.md").touch()
+    daily(lambda s, _: s.read("TODO.md", missing=True).read("plan.md", missing=True).write("plan.md"), range(8))
+
+    assert found() == []
+
+
+def test_a_cd_that_outlives_its_call_is_one_finding(project, daily):
+    slips = (
+        ("cd web && npm test", "bash: cd: web: No such file or directory"),
+        ("git add web/app.js", "fatal: pathspec 'web/app.js' did not match any files"),
+        ("cargo test", "error: could not find `Cargo.toml` in `/x/web` or any parent directory"),
+    )
+
+    def work(session, day):
+        session.shell("cd web").cwd = f"{project}/web"
+        session.shell(*slips[day], code=1)
+
+    daily(work)
+
+    finding = only()
+
+    assert finding.title.startswith("A `cd` outlives its call (`web/`)")
+    assert len(finding.sessions) == 3
+
+
+def test_a_command_that_needs_a_subfolder_says_which(daily):
+    daily(lambda s, _: s.shell("mvn test", "there is no POM in this directory", code=1).shell("cd api && mvn test"))
+
+    assert only().title == "`mvn test` must run in `api/`"
+
+
+def test_the_wrong_shell_is_one_finding(daily):
+    slips = (
+        ("grep -r --include=*.py tax .", "zsh:1: no matches found: --include=*.py"),
+        ("echo ===", "zsh:1: == not found"),
+        ("status=$?", "zsh:1: read-only variable: status"),
+    )
+    daily(lambda s, day: s.shell(*slips[day], code=1))
+
+    assert "zsh" in only().title
+
+
+def test_a_sandbox_denial_points_to_the_setting(daily):
+    def work(session, day):
+        session.shell("npm install", "npm error getaddrinfo ENOTFOUND registry.example.com", code=1)
+        again = {"cmd": "npm install", "sandbox_permissions": "require_escalated"}
+        session.call("exec_command", again, "Process exited with code 0\nOutput:\nadded 9 packages")
+
+    daily(work, agent=Codex)
+
+    finding = only()
+
+    assert (finding.title, finding.remedy) == ("The sandbox stops `npm install` from using the network", "setting")
+    assert "network_access" in finding.subject["advice"]
+
+
+def test_commits_that_git_hooks_abort(daily):
+    daily(failing("git commit -m 'Add tax'", "isort...Failed\n- hook id: isort\n- files were modified by this hook"))
+
+    assert only().title == "Git hooks (isort) keep aborting `git commit`"
+
+
+def test_an_old_warning_that_is_met_again_and_again(daily):
+    daily(lambda s, day: s.edit("cart.go").shell("go vet ./...", f"legacy.go:{day + 9}:2: unreachable code", code=1))
+
+    assert "`legacy.go`, which the agent had not touched: unreachable code" in only().title
+
+
+def test_a_test_that_no_edit_mends(daily):
+    daily(lambda s, _: s.shell("go test ./...", "--- FAIL: TestClock (2.00s)", code=1).shell("go test ./...", "ok"))
+
+    assert "`TestClock`" in only().title
+
+
+def test_a_command_that_rules_deny(daily):
+    denial = "Permission to use Bash with command rm -rf out has been denied."
+    daily(lambda s, day: s.call("Bash", {"command": f"cd p{day} && rm -rf out"}, denial, error=True))
+
+    assert only().title == "A permission rule keeps denying `rm -rf`"
+
+
+def test_a_hook_that_blocks_is_grouped_by_what_it_says(daily):
+    daily(lambda s, day: s.blocked(("npm i", "npm ci", "npm i zod")[day], "Use pnpm in this repository."))
+
+    finding = only()
+
+    assert finding.title.endswith(": Use pnpm in this repository.")
+    assert len(finding.sessions) == 3
+
+
+def test_refusals_count_only_where_they_are_about_the_command(project):
+    asides = (
+        "One more thing: the label should read Basket.",
+        "Also, what does the tax table hold?",
+        "Wait, my coffee.",
+    )
+    for day, aside in enumerate(asides):
+        Claude(project, day=day).person(f"Task {day}").refused("npm run e2e").refused("git push", aside).save()
+
+    (finding,) = [one for one in found() if one.kind == "refusal"]
+
+    assert (finding.lesson, finding.scope) == ("Do not run `npm run e2e` unless asked.", "personal")
+
+
+def test_a_broken_hook_is_to_be_mended(daily):
+    fields = {"hookName": "PostToolUse:Edit", "command": "sh .claude/hooks/format.sh"}
+    daily(lambda s, day: s.attachment("hook_non_blocking_error", stderr=f"line {day}: biome: not found", **fields))
+
+    finding = only()
+
+    assert finding.title.startswith("The PostToolUse hook `format.sh` keeps failing")
+    assert finding.remedy == "hook"
+
+
+def test_a_hook_that_rewrites_commands_is_blamed_for_their_failure(daily):
+    def work(session, day):
+        command = f"ls --tree src{day}"
+        rewritten = json.dumps({"hookSpecificOutput": {"updatedInput": {"command": f"slim {command}"}}})
+        session.call("Bash", {"command": command}, None)
+        session.attachment("hook_success", hookName="PreToolUse:Bash", command="slim.sh", stdout=rewritten)
+        session.result("Exit code 2\nerror: unknown option '--tree'", error=True)
+
+    daily(work)
+
+    assert only().title == "The hook `slim.sh` rewrites `ls` into commands that fail"
+
+
+def test_the_agents_own_account_is_marked_as_such_and_drafts_nothing(daily):
+    daily(lambda s, _: s.agent("The formatter removed my import again. I will put it back."))
+
+    finding = only()
+
+    assert finding.title == "The agent keeps reporting that a formatter or linter removed imports"
+    assert "check it against the repository" in finding.subject["note"]
+    assert not finding.lesson
+
+
+def test_retros_own_output_and_pasted_transcripts_are_no_evidence(project):
+    printed = "bash: python: command not found"
+    for day in range(4):
+        session = Claude(project, day=day).person(f"{day}\n```\n$ python seed.py\n{printed}\n```")
+        session.shell("retro digest | head -50", printed).shell("jq -r .text old.jsonl | head", f"  {printed}")
+        session.agent("Finding 1 says: The agent keeps reporting that a formatter or linter removed imports").save()
+
+    assert found() == []
+
+
+NOT_INSTALLED = failing("shfmt -d .", "bash: shfmt: command not found")
+
+
+def test_twenty_hits_in_one_session_are_one_occasion(daily):
+    daily(lambda s, day: [NOT_INSTALLED(s, day) for _ in range(20)], [0])
+
+    assert found() == []
+
+
+def test_one_afternoons_stack_of_sessions_is_one_occasion(project, daily):
+    for hour in range(5):
+        NOT_INSTALLED(Claude(project, start=FIRST_DAY + timedelta(hours=hour)).person("Tidy up."), 0).save()
+    assert [one for one in found() if one.kind == "failure"] == []
+
+    daily(NOT_INSTALLED, [2])
+
+    assert [(len(one.sessions), one.occasions) for one in found() if one.kind == "failure"] == [(6, 2)]
+
+
+def test_more_sessions_outrank_more_hits(daily):
+    daily(lambda s, day: [NOT_INSTALLED(s, day) for _ in range(10)], [1, 4])
+    daily(failing("yq . a.yml", "bash: yq: command not found"), [0, 2, 3, 5])
+
+    assert [one.subject["signature"] for one in found()] == ["command: yq", "command: shfmt"]
+
+
+def test_what_still_happens_outranks_what_has_stopped(daily):
+    daily(NOT_INSTALLED, range(5))
+    daily(lambda s, _: s.read("README.md"), range(5, 8))
+    daily(failing("yq . a.yml", "bash: yq: command not found"), range(8, 12))
+
+    assert [(one.subject["signature"], one.stopped) for one in found()] == [
+        ("command: yq", False),
+        ("command: shfmt", True),
+    ]
+
+
+def test_a_findings_id_stays_as_the_history_grows(daily):
+    daily(NOT_INSTALLED)
+    before = only()
+
+    daily(NOT_INSTALLED, range(3, 6), agent=Codex)
+
+    assert (only().id, len(only().sessions)) == (before.id, 6)

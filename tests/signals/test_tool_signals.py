@@ -1,0 +1,176 @@
+"""The signals of one session: recoveries, loops, churn, refusals, hooks and sub-agents."""
+
+import pytest
+
+from agent_retro.cli.scope import open_history
+from agent_retro.history.scope import Scope
+from agent_retro.signals.failures import Failure, HiddenFailure
+from agent_retro.signals.hooks import HookEvent
+from agent_retro.signals.loops import Churn, Loop
+from agent_retro.signals.refusals import Interrupt, Refusal
+from agent_retro.signals.subagents import Delegation, roll_up
+from tests.builders import Claude, Codex
+
+NO_MODULE = "ModuleNotFoundError: No module named 'shop'"
+
+
+@pytest.fixture
+def session(project):
+    return Claude(project).person("Add a discount to the cart.")
+
+
+def signals(transcript, kind):
+    transcript.save()
+    with open_history(Scope(), quiet=True) as history:
+        return [signal for _, signal in history.signals(kind)]
+
+
+def recovery(transcript):
+    found = signals(transcript, Failure)[0].recovery
+    return found and (found.kind, found.command)
+
+
+def test_a_failure_knows_what_worked_and_what_it_cost(session):
+    session.shell("pytest tests/test_cart.py", NO_MODULE, code=1).read("pyproject.toml")
+    session.shell("uv run pytest tests/test_cart.py", "3 passed")
+
+    (failure,) = signals(session, Failure)
+
+    assert (failure.step, failure.command, failure.signature) == (2, "pytest", "module: shop")
+    assert (failure.recovery.step, failure.recovery.kind, failure.recovery.command) == (4, "changed", "uv run pytest")
+    assert failure.calls == 2
+    assert failure.seconds > 0
+
+
+def test_a_step_in_between_can_be_the_recovery(session):
+    session.shell("npm test", "sh: 1: jest: not found", code=127).shell("npm ci").shell("npm test", "4 passed")
+
+    assert recovery(session) == ("prepared", "npm ci")
+
+
+def test_a_red_test_is_progress_from_one_that_could_not_start(session):
+    session.shell("pytest", NO_MODULE, code=1).shell("poetry run pytest", "1 failed", code=1)
+
+    assert recovery(session) == ("changed", "poetry run pytest")
+
+
+def test_an_unrelated_success_is_no_recovery(session):
+    session.shell("pytest", NO_MODULE, code=1).shell("git status").shell("npm run build")
+
+    assert recovery(session) is None
+
+
+def test_a_failed_read_is_not_recovered_by_any_good_read(session):
+    assert recovery(session.read("src/cart.py", missing=True).read("src/tax.py")) is None
+
+
+@pytest.mark.parametrize("right", ["lib/cart.py", "src/cart.pyi"])
+def test_a_failed_read_is_recovered_by_the_same_file_elsewhere(session, right):
+    assert recovery(session.read("src/cart.py", missing=True).read("README.md").read(right)) == ("path", right)
+
+
+def test_a_run_outside_codexs_sandbox_is_a_recovery(project):
+    session = Codex(project).person("Update the branch.").shell("git pull", "ssh: Could not resolve hostname x", code=1)
+    again = {"cmd": "git pull", "sandbox_permissions": "require_escalated"}
+    session.call("exec_command", again, "Process exited with code 0\nOutput:\nUp to date.")
+
+    assert recovery(session) == ("unsandboxed", "git pull")
+
+
+def test_only_failures_that_the_client_missed_are_marked_hidden(session):
+    session.shell("pytest | tail -3", "1 failed").shell("pytest", "1 failed", code=1).shell("pytest | tail", "2 passed")
+
+    assert [one.step for one in signals(session, HiddenFailure)] == [2]
+
+
+def test_the_same_failure_with_nothing_changed_is_a_loop(session):
+    for _ in range(3):
+        session.shell("pytest", NO_MODULE, code=1).read("setup.cfg")
+
+    (loop,) = signals(session, Loop)
+
+    assert (loop.steps, loop.signature) == ([2, 4, 6], "module: shop")
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        lambda session: session.edit("cart.py"),
+        lambda session: session.shell("pip install -e ."),
+        lambda session: session.person("I have started the database, try again."),
+    ],
+)
+def test_the_same_failure_after_a_change_is_no_loop(session, between):
+    for _ in range(4):
+        between(session.shell("pytest", NO_MODULE, code=1))
+
+    assert signals(session, Loop) == []
+
+
+def test_many_calls_on_one_file_are_neither_a_loop_nor_churn(session):
+    for number in range(6):
+        session.read("cart.py").edit("cart.py", f"def step_{number}(): pass", f"def step_{number}(): return 1")
+    session.agent("Done.").edit("cart.py", "def step_0(): return 1", "def step_0(): return 2")
+
+    assert signals(session, Loop) == signals(session, Churn) == []
+
+
+def test_an_edit_that_is_made_undone_and_made_again_is_churn(session):
+    one, other = "total = round(total, 2)", "total = floor(total * 100) / 100"
+    session.edit("cart.py", one, other).edit("cart.py", other, one)
+    assert signals(session, Churn) == []
+
+    (churn,) = signals(session.edit("cart.py", one, other), Churn)
+
+    assert (churn.path, churn.steps) == ("cart.py", [2, 3, 4])
+
+
+@pytest.mark.parametrize("agent", [Claude, Codex])
+def test_a_refusal_says_who_refused_and_why(project, agent):
+    session = agent(project).person("Ship it.").refused("git add . && git push --force", "Never force a push.")
+    session.blocked("npm publish", "Releases go through CI.")
+
+    person, hook = signals(session, Refusal)
+
+    assert (person.by, person.form, person.reason) == ("person", "git push --force", "Never force a push.")
+    assert (hook.by, hook.command, hook.message) == ("hook", "npm publish", "Releases go through CI.")
+    assert signals(session, Interrupt) == []
+
+
+def test_a_permission_rule_is_told_from_a_person(session):
+    denial = "Permission to use Bash with command rm -rf dist has been denied."
+
+    (refusal,) = signals(session.call("Bash", {"command": "rm -rf dist"}, denial, error=True), Refusal)
+
+    assert (refusal.by, refusal.form) == ("rule", "rm -rf")
+
+
+def test_an_interrupt_has_the_running_call_and_the_next_message(session):
+    session.call("Bash", {"command": "npm run e2e"}, None).interrupt().person("That takes an hour.")
+
+    (interrupt,) = signals(session, Interrupt)
+
+    assert (interrupt.command, interrupt.reason) == ("npm run e2e", "That takes an hour.")
+
+
+def test_a_hook_that_the_client_records_twice_is_one_event(session):
+    session.user("Stop hook feedback:\nThe changelog was not updated.", isMeta=True)
+    blocking = {"blockingError": "The changelog was not updated.", "command": "bash .claude/hooks/changelog.sh"}
+    session.attachment("hook_blocking_error", hookName="Stop", blockingError=blocking).edit("CHANGELOG.md")
+
+    (event,) = signals(session, HookEvent)
+
+    assert (event.event, event.script, event.outcome, event.calls) == ("Stop", "changelog.sh", "blocked", 1)
+
+
+def test_sub_agents_are_rolled_up_to_their_session(session):
+    session.subagent("Find the tax rules").read("tax.py").shell("pytest", NO_MODULE, code=1)
+    session.call("Agent", {"description": "Review", "subagent_type": "critic"}, "No such type.", error=True).save()
+
+    with open_history(Scope(), quiet=True) as history:
+        subagents = roll_up(history.sessions()[0], [one for _, one in history.signals(Delegation)])
+
+    assert [(one.agent_type, one.task, one.calls, one.errors, one.outcome) for one in subagents] == [
+        ("Explore", "Find the tax rules", 2, 1, "done"),
+        ("critic", "Review", 0, 0, "failed"),
+    ]
