@@ -157,7 +157,7 @@ def test_rules_have_their_lines_and_code_marks_only_what_it_sees(inspect):
         (12, "output", "seen"),
         (16, "never", "broken"),
         (17, "must", "needs judgment"),
-        (18, "validation", "needs judgment"),
+        (18, "must", "needs judgment"),
         (19, "checklist", "needs judgment"),
         (21, "table", "needs judgment"),
     ]

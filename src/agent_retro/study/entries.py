@@ -92,7 +92,7 @@ class Summary(_Entry, tag="summary"):
 
 
 Entry = Observation | WentWell | RuleJudgment | Skipped | Fix | Withdrawal | Summary
-KINDS = {
+KINDS: dict[object, type[Entry]] = {
     kind.__struct_config__.tag: kind
     for kind in (Observation, WentWell, RuleJudgment, Skipped, Fix, Withdrawal, Summary)
 }

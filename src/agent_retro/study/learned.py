@@ -118,7 +118,7 @@ def _place(lines: Sequence[str]) -> tuple[int, int]:
 
 
 def _parse(section: Sequence[str]) -> tuple[dict[str, str], list[str], set[str]]:
-    entries, by_hand, dropped = {}, [], set()
+    entries, by_hand, dropped = {}, [], set[str]()
     for line in section:
         if entry := _ENTRY.fullmatch(line):
             entries[entry[2]] = line

@@ -30,6 +30,10 @@ PRAISE_BONUS = 0.1
 FURTHER_CORRECTION = 0.1
 
 _DELIVERING = frozenset({"commit", "push", "deploy"})
+_TOLERATED = shell.CHECKS - {"test"}
+_LOOKING = frozenset({"search", "read", "list", "wait", "print", "navigate"})
+_INSPECTING = ("git diff", "git log", "git show", "git status")
+_WATCHING_CI = ("gh pr checks", "gh run watch")
 _PUBLISHING = ("gh pr create", "gh pr merge", "gh release create", "gh issue create", "glab mr create")
 _NOT_CODE = (".md", ".mdx", ".txt", ".rst", ".yaml", ".yml", ".json")
 
@@ -83,8 +87,10 @@ def unresolved(span: Span, facts: Facts) -> list[Failure]:
             if failure.recovery and failure.recovery.step in span.numbers:
                 del last[failure.purpose]
         elif not failure and step.action == "shell" and step.status == "ok":
-            for command in shell.parse(step.text):
-                last.pop(command.purpose, None)
+            purposes = {command.purpose for command in shell.parse(step.text)}
+            # Linters and builds also complain of old code. Work that passes or is committed after that has moved on.
+            moved_on = _TOLERATED if purposes & (shell.CHECKS | _DELIVERING) else frozenset()
+            last = {purpose: one for purpose, one in last.items() if purpose not in purposes | moved_on}
     return list(last.values())
 
 
@@ -108,6 +114,8 @@ def _cut_short(span: Span) -> Judgment | None:
         return Judgment("failed", "the skill was not allowed to run", last.number)
     if span.steps[-1].tag == "error":
         return Judgment("unknown", "the model's API stopped it", span.steps[-1].number)
+    if span.reply and not span.forked and not any(step.kind in ("agent", "call") for step in span.steps[1:]):
+        return Judgment("interrupted", "the person went on before it began", span.reply.number)
     if not span.closing and not span.forked and not span.reply and not span.plan_approved:
         return Judgment("unknown", "the transcript stops before it ends", last.number)
     return None
@@ -119,7 +127,7 @@ def _left_broken(span: Span, facts: Facts) -> Judgment | None:
     calls = [step for step in span.steps[1:] if step.kind == "call"]
     # A red check in a run that changes nothing may be the very finding that was asked for.
     broken = [failure.step for failure in left if changed or failure.purpose in _DELIVERING]
-    if calls and (calls[-1].status == "refused" or _is_blocking(facts.failures.get(calls[-1].number))):
+    if calls and _is_blocked(calls[-1], facts):
         broken.append(calls[-1].number)
     if not broken:
         return None
@@ -128,9 +136,14 @@ def _left_broken(span: Span, facts: Facts) -> Judgment | None:
     return Judgment("failed", "it ended on a failure, with nothing delivered", broken[-1])
 
 
-def _is_blocking(failure: Failure | None) -> bool:
-    looking = failure and (failure.action != "shell" or failure.purpose in ("search", "read", "list", "wait"))
-    return bool(failure and not looking and not failure.hidden)
+def _is_blocked(call: Step, facts: Facts) -> bool:
+    """Whether it tried to do something, and could not. A failed look at something blocks nothing."""
+    failure = facts.failures.get(call.number)
+    if call.status != "refused" and (not failure or failure.hidden or call.action != "shell"):
+        return False
+    if call.action != "shell":
+        return call.action not in ("read", "search")
+    return any(one.purpose not in _LOOKING and one.head not in _INSPECTING for one in shell.parse(call.text))
 
 
 def _confirmed(span: Span, facts: Facts) -> Judgment:
@@ -166,4 +179,4 @@ def _delivers(step: Step, facts: Facts) -> bool:
 
 
 def _passes(step: Step, facts: Facts) -> bool:
-    return any(one.purpose in shell.CHECKS for one in _commands(step, facts))
+    return any(one.purpose in shell.CHECKS or one.head in _WATCHING_CI for one in _commands(step, facts))

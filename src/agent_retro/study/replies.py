@@ -30,7 +30,8 @@ _PRAISE = re.compile(
 )
 _TAKES_UP = re.compile(
     r"^\s*(?:\d{1,2}|[a-d])(?:[.,:)]|$)|\b(?:yes|yep|yeah|ok(?:ay)?|sure|go ahead|continue|proceed|both|it|that|them"
-    r"|those|these|commit\w*|push\w*|merged?|prs?|pull request|review\w*|apply|fix (?:all|everything|\d))\b"
+    r"|those|these|commit\w*|push\w*|merged?|prs?|pull request|review\w*|apply|the (?:proposed )?plan"
+    r"|fix (?:all|everything|\d))\b"
     r"|コミット|プッシュ|マージ|レビュー|続け|提交|推送|合并|继续|커밋|푸시|계속|коммит",
     re.I | re.A,
 )

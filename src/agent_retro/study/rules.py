@@ -16,6 +16,7 @@ from agent_retro.instructions.wording import forbids
 RuleKind = Literal["never", "must", "phase", "question", "table", "checklist", "validation", "output"]
 
 _CODE = re.compile(r"`([^`\n]+)`")
+_RUN = re.compile(r"(?i)\b(?:run|execute):? $")
 _CHECKBOX = re.compile(r"\s*[-*+] \[[ xX]\]")
 _NUMBERED = re.compile(r"\d{1,2}[.)]\s")
 _PHASE_TITLE = re.compile(
@@ -168,6 +169,8 @@ def _kind(block: list[str], text: str) -> RuleKind | None:
         one.purpose in shell.CHECKS for code in _CODE.findall(prose) for one in _run(code)
     ):
         return "validation"
+    if worded is None and not _NUMBERED.match(block[0]) and re.search(_RUN.pattern.removesuffix("$") + "`", prose):
+        return "must"
     return "phase" if _NUMBERED.match(block[0]) and worded in (None, "must", "never") else worded
 
 
@@ -181,7 +184,7 @@ def _rule(line: int, kind: RuleKind, text: str, section: str) -> Rule:
     for code in _CODE.finditer(text):
         # Only the words just before a command say whether it is wanted: "use `a`, never `b`".
         before = re.split(r"[.;,(—:]\s|\(|\bbut\b", _CODE.sub("", text[: code.start()]))[-1]
-        if commands := _run(code[1]):
+        if commands := _run(code[1], told=bool(_RUN.search(text[: code.start()]))):
             if not re.search(r"(?i)\bwithout\b", before):
                 (rule.forbidden if forbids(before) else rule.commands).extend(map(_written, commands))
         elif re.fullmatch(r"[^\s:]*\w[^\s:]*\.[a-z]{1,5}", code[1]):
@@ -193,10 +196,12 @@ def _rule(line: int, kind: RuleKind, text: str, section: str) -> Rule:
     return rule
 
 
-def _run(code: str) -> list[shell.Command]:
-    """The programs in a code span. A single word is mostly a name, so it must be a known checker's."""
+def _run(code: str, *, told: bool = False) -> list[shell.Command]:
+    """The programs in a code span. Unless the text has `told` the agent to run it, they must be known ones."""
     commands = shell.parse(re.sub(r"<[^<>]*>|\{[^{}]*\}", "$X", code)) if code[0].isalpha() or code[0] == "." else []
-    if " " not in code.strip():
+    if told:
+        return list(commands)
+    if " " not in code.strip():  # mostly a name
         return [one for one in commands if one.purpose in shell.CHECKS and one.program not in ("test", "build", "ci")]
     return [one for one in commands if one.purpose]
 

@@ -41,7 +41,7 @@ class Candidate(msgspec.Struct):
 
 
 def task_kinds(request: str, files_edited: int) -> list[Task]:
-    kinds = [task for task, pattern in _TASKS.items() if task != "many files" and pattern.search(request)]
+    kinds: list[Task] = [task for task, pattern in _TASKS.items() if task != "many files" and pattern.search(request)]
     return [*kinds, "many files"] if files_edited >= MANY_FILES else kinds
 
 

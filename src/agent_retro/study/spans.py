@@ -176,8 +176,10 @@ def _ends(span: Span, steps: list[Step], position: int) -> bool:
         return True
     if (work and work[0].skill == span.start.name) or span.steps[-1].tag == "error":
         return False
-    closing = span.closing
-    if not closing or not asks(closing) or span.steps[-1].kind == "interrupt":
+    closing, last = span.closing, span.steps[-1]
+    if last.kind == "call" and last.status in ("ok", "error"):
+        return False  # typed while the agent was at work, which steers the turn and does not end it
+    if not closing or not asks(closing) or last.kind == "interrupt":
         return True
     return len(step.text) > SHORT_ANSWER and any(map(changes_files, span.steps))
 

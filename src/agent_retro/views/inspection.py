@@ -75,7 +75,7 @@ def overview_of(inspection: Inspection, timeline: Sequence[Event], log: Log, des
         agent=session.agent,
         started=iso_time(session.started),
         length=" · ".join([*facts, count(len(inspection.threads.get(0, [])), "step")]),
-        first_request=request and Remark([request.number], one_line(request.text, width)),
+        first_request=Remark([request.number], one_line(request.text, width)) if request else None,
         description=one_line(description, width),
         outcome=ending.outcome,
         outcome_reason=f"{ending.reason} (step {ending.step})",
