@@ -1,7 +1,7 @@
 """What guards did in a session, and the passes that let one call through. On the hook's path.
 
 The log lies beside the session's event log, and is pruned and forgotten with it. An entry's `action` is how the guard
-fired (`hint`, `warn`, `ask`, `deny`), `allowed` when the user overrode it, or `marks` for what an order has to remember.
+fired (`hint`, `warn`, `ask`, `deny`), `allowed` when the user overrode it, or `marks` for an order to remember.
 """
 
 from __future__ import annotations

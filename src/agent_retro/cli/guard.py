@@ -19,7 +19,7 @@ from agent_retro.lessons.applied import list_lessons
 from agent_retro.lessons.follow_up import find_lesson, follow_guards
 from agent_retro.lessons.guards import acceptance
 from agent_retro.lessons.guards.acceptance import Mode, Standing, find_guard, list_guards
-from agent_retro.lessons.guards.files import failed_examples, fires_on, make_guard
+from agent_retro.lessons.guards.files import failed_examples, fires_on, make_guard, read_guard
 from agent_retro.lessons.guards.firings import list_firings
 from agent_retro.lessons.guards.replay import replay
 from agent_retro.lessons.ladder import guard_name
@@ -131,6 +131,8 @@ def propose(
     taken = [one.guard.name for one in list_guards(project) if one.state != "waiting" or one.guard.team]
     name = name or (given["file"].stem if given["file"] else guard_name(written["trigger"], taken))
     guard = make_guard(name, written | ({"reason": reason} if reason else {}), str(given["file"] or "The guard"))
+    if given["file"] and not reason and not lesson:
+        guard = read_guard(given["file"], name)  # with its comments
     acceptance.propose_guard(project, guard)
     _with_replay(history, find_guard(project, name), as_json)
 

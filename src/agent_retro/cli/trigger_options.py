@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import click
 
 from agent_retro.base.errors import RetroError
+from agent_retro.base.toml import parse_toml
 from agent_retro.lessons.guards.files import read_toml
 from agent_retro.triggers.parsing import parse_trigger
 
@@ -56,8 +56,8 @@ def _inline(text: str) -> Any:
     fault = ""
     for form in (text, f"trigger = {text}", f"trigger = {{{text}}}"):
         try:
-            written = tomllib.loads(form)
-        except (ValueError, RecursionError) as error:
+            written = parse_toml(form)
+        except ValueError as error:
             fault = fault or str(error)[:200]
         else:
             return written.get("trigger", written)

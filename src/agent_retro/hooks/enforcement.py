@@ -13,6 +13,7 @@ from agent_retro.base.guard_log import append_entries, has_pass, read_entries, u
 from agent_retro.base.hook_state import hook_settings
 from agent_retro.base.paths import from_top, portable
 from agent_retro.base.text import one_line, read_text
+from agent_retro.base.toml import MAX_TOML_BYTES
 from agent_retro.hooks.protocol import Answer, Call, Event
 from agent_retro.triggers.matching import Watch
 from agent_retro.triggers.model import Act, Trigger
@@ -136,7 +137,9 @@ def _saw_enough(event: Event, guard: Compiled, trigger: Trigger) -> bool:
 def _is_as_accepted(event: Event, guard: Compiled) -> bool:
     """A file that git or anyone else has changed or taken away no longer acts."""
     try:
-        return bool(read_text(os.path.join(event.checkout, guard["file"]), limit=1 << 20).strip() == guard["text"])
+        return bool(
+            read_text(os.path.join(event.checkout, guard["file"]), limit=MAX_TOML_BYTES).strip() == guard["text"]
+        )
     except RetroError:
         return False
 

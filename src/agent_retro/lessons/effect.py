@@ -19,7 +19,7 @@ from agent_retro.lessons.verdicts import RECURRENCE, Verdict, verdict_of
 from agent_retro.transcripts.model import Session
 from agent_retro.triggers.model import Trigger
 from agent_retro.triggers.parsing import parse_trigger
-from agent_retro.triggers.timeline import Timeline, chances_in, timeline_of
+from agent_retro.triggers.timeline import Timeline, chances_in, timeline_of, whole_sessions
 
 _WEEK = 7 * 86400
 _MONDAY = 4 * 86400
@@ -49,6 +49,8 @@ class Effect(msgspec.Struct, kw_only=True):
     breaches: list[Breach] = []
     sessions_since: int = 0
     loaded_in: int = 0
+    on_record: int = 0
+    """Sessions since whose transcript itself says what was loaded. For the others it is inferred from the files."""
     unloaded: dict[str, int] = {}
     """Why sessions since were not told the lesson, and how many."""
     agents: list[str] = []
@@ -94,9 +96,8 @@ def measure(history: History, lessons: Sequence[Lesson]) -> list[Effect]:
     ]
     key = msgspec.json.encode([lessons, places], enc_hook=str).decode()
     by_session = history.cached_by_session("effect", key, list[_Tally], tally)
-    rows = [
-        (session, tallies) for session, tallies in by_session if session.agent in AGENT_NAMES and not session.expired
-    ]
+    whole = {session.id for session in whole_sessions(history)}
+    rows = [(session, tallies) for session, tallies in by_session if session.id in whole]
     return [
         _effect(instructions, lesson, problem, lines, [(session, tallies[at]) for session, tallies in rows])
         for at, (lesson, _, problem, lines) in enumerate(followed)
@@ -148,7 +149,7 @@ def _effect(
     before = [tally.untold for session, tally in rows if session.started < lesson.since and tally.untold]
     samples = [sample for _, tally in rows for sample in (tally.told, tally.untold) if sample]
     loaded = sum(not tally.reason for _, tally in since)
-    tokens = estimate_tokens(lines[0].text) if lines else 0
+    tokens = _tokens(lines[0]) if lines else 0
     effect = Effect(
         lesson=lesson,
         verdict="too early",
@@ -157,6 +158,7 @@ def _effect(
         breaches=[breach for _, tally in since for breach in tally.breaches],
         sessions_since=len(since),
         loaded_in=loaded,
+        on_record=sum(tally.recorded for _, tally in since),
         unloaded=dict(Counter(tally.reason for _, tally in since if tally.reason).most_common()),
         tokens_per_session=round(tokens * loaded / len(since), 1) if since else tokens,
         last_chance=max((sample.time for sample in samples), default=0.0),
@@ -173,6 +175,12 @@ def _effect(
         effect.verdict, effect.reason = verdict_of(effect.rates)
         effect.helped = effect.rates.fell
     return effect
+
+
+def _tokens(line: Line) -> int:
+    """A heading stands for its section."""
+    section = [one for one in line.file.lines if line.heading and one.section[: len(line.section)] == line.section]
+    return estimate_tokens("\n".join(one.text for one in section or [line]))
 
 
 def _allow_for_branches(instructions: Instructions, lines: list[Line], since: list[tuple[Session, _Tally]]) -> None:

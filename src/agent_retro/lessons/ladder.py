@@ -126,10 +126,11 @@ def _guard(history: History, effect: Effect, written: dict[str, Any], own: list[
     if not foreseen:
         return advice("No hook can recognise this before it happens. A trigger by command or path could be guarded.")
     replayed = _replayed(history, foreseen)
+    wrong, blocks = len(replayed.wrong), len(replayed.matches)
     if not replayed.clean:
-        text = f"No guard: on replay {len(replayed.wrong)} of its {len(replayed.matches)} blocks look wrong."
+        text = f"No guard: on replay {wrong} of its {blocks} blocks were asked for, or drew no objection."
         return advice(text, f"retro guard replay --lesson {effect.lesson.id}")
-    text = f"Guard it: on replay it fires {len(replayed.matches)} times, {len(replayed.wrong)} of them likely wrong."
+    text = f"Guard it: on replay it fires {blocks} times, {wrong} of them likely wrong."
     return Rung(number=3, kind="guard", text=text, trigger=foreseen)
 
 

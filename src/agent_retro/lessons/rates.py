@@ -83,7 +83,7 @@ def _share(samples: Sequence[Sample]) -> float:
 
 
 def _chance_of_fall(before: Sequence[Sample], after: Sequence[Sample]) -> float:
-    """Fisher's exact test, one-sided, on the effective counts."""
+    """Fisher's test on the effective counts, as a one-sided mid-p value."""
     if not after or not _share(before):
         return 1.0
     old, new = _effective_sizes(before, after)
@@ -94,13 +94,11 @@ def _chance_of_fall(before: Sequence[Sample], after: Sequence[Sample]) -> float:
     old_size, new_size = max(round(old), 1), max(round(new), 1)
     mistakes = old_mistakes + new_mistakes
     ways = _log_choose(old_size + new_size, mistakes)
-    return min(
-        1.0,
-        sum(
-            math.exp(_log_choose(new_size, few) + _log_choose(old_size, mistakes - few) - ways)
-            for few in range(max(0, mistakes - old_size), new_mistakes + 1)
-        ),
-    )
+    tail = [
+        math.exp(_log_choose(new_size, few) + _log_choose(old_size, mistakes - few) - ways)
+        for few in range(max(0, mistakes - old_size), new_mistakes + 1)
+    ]
+    return min(1.0, sum(tail) - tail[-1] / 2)
 
 
 def _log_choose(n: int, k: int) -> float:

@@ -24,8 +24,8 @@ def verdict_of(comparison: Comparison) -> tuple[Verdict, str]:
     if after.rate is None:
         return "no chance", "No session since has had a chance to break it."
     sessions = count(after.sessions, "session")
-    if comparison.fell and after.rate <= allowed:
-        if after.sessions >= MIN_SESSIONS:
+    if after.rate <= allowed:
+        if comparison.fell and after.sessions >= MIN_SESSIONS:
             return "working", "The mistake fell by more than chance explains."
     elif after.broken >= PERSISTENCE or (after.broken >= RECURRENCE and after.low > allowed):
         broken = f"broken in {after.broken} of {sessions} that had a chance"

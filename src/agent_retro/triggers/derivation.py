@@ -22,7 +22,12 @@ _PHRASES = {
     "says": "is told {}",
     "like": "is told something like {}",
 }
-_LINKS = {"unless": ", unless it ", "needs": " before it ", "since": ", since it last ", "after": ", after it "}
+_LINKS = {
+    "unless": ", unless it ",
+    "needs": " before it ",
+    "since": ", counted from when it last ",
+    "after": ", after it ",
+}
 
 
 def command_pattern(command: Command) -> str:
@@ -40,7 +45,8 @@ def describe_trigger(written: dict[str, Any]) -> str:
     said = " and ".join(parts)
     for key, link in _LINKS.items():
         if written.get(key):
-            said += link + (" and " if key == "needs" else " or ").join(map(describe_trigger, listed(written[key])))
+            nested = (" and " if key == "needs" else " or ").join(map(describe_trigger, listed(written[key])))
+            said += link + nested.replace(" and runs `", " and `")
     return said
 
 

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from agent_retro.shell import Command, parse
 from agent_retro.triggers.cues import flatten
+from agent_retro.triggers.wildcards import fits
 
 CALLS = frozenset({"shell", "read", "edit", "other"})
 MESSAGE = "message"
+_HOOKED_TOOLS = ("bash", "powershell", "edit", "multiedit", "notebookedit", "write", "read", "apply_patch")
 
 
 class Pattern(NamedTuple):
@@ -60,16 +62,21 @@ class Trigger(NamedTuple):
         """When a hook could recognise the mistake: `before` the call, `after` it, or `never`."""
         patterns = (self.mistake, *self.needs, *self.since, *self.after)
         # Hooks see neither what people mean, nor a refused call, nor any tool but the shell's and the files'.
-        if any(one.sorts == {MESSAGE} or one.outcome == ("refused",) or one.tool for one in patterns):
+        if any(one.sorts == {MESSAGE} or one.outcome == ("refused",) or not _is_hooked(one) for one in patterns):
             return "never"
         return "after" if self.mistake.about_result else "before"
+
+
+def _is_hooked(pattern: Pattern) -> bool:
+    return not pattern.tool or any(fits(glob.lower(), tool) for glob in pattern.tool for tool in _HOOKED_TOOLS)
 
 
 class Act:
     """A tool call or a person's message, from a transcript or from a hook.
 
     `text` is the command line or the message. `locate` turns a path as written into one from the top of the project.
-    `outcome` is `ok`, `failed`, `refused`, or empty for a call that has not ended.
+    `outcome` is `ok`, `failed`, `refused`, or empty for a call that has not ended. `errors` are a failure's signatures,
+    and `blamed` is the head of the command that it is put down to.
     """
 
     def __init__(
@@ -86,13 +93,14 @@ class Act:
         outcome: str = "",
         output: str = "",
         errors: tuple[str, ...] = (),
+        blamed: str = "",
         pushback: str = "",
     ) -> None:
         self.sort, self.text, self.tool = sort, text, tool
         self.path, self.added, self.removed = path, added, removed
         self.cwd, self.locate = cwd, locate
         self.outcome, self.output, self.errors = outcome, output, errors
-        self.pushback = pushback
+        self.blamed, self.pushback = blamed, pushback
 
     @cached_property
     def flat(self) -> str:

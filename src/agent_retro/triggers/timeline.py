@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from agent_retro.history.history import History
+from agent_retro.instructions.model import AGENT_NAMES
 from agent_retro.signals.failures import Failure
 from agent_retro.signals.pushback import Reaction
 from agent_retro.transcripts.model import Session, Step
@@ -16,6 +17,11 @@ Timeline = Sequence[tuple[Step, Act]]
 
 _SORTS = {"shell": "shell", "read": "read", "edit": "edit", "write": "edit"}
 _OUTCOMES = {"ok": "ok", "error": "failed", "refused": "refused"}
+
+
+def whole_sessions(history: History) -> list[Session]:
+    """Those in scope that still have every step. In any other, a count of chances would be wrong."""
+    return [one for one in history.sessions() if one.agent in AGENT_NAMES and not one.partial and not one.expired]
 
 
 def timeline_of(history: History, session: Session, steps: list[Step]) -> Timeline:
@@ -48,6 +54,7 @@ def _call(session: Session, step: Step, failure: Failure | None) -> Act:
         outcome="failed" if failure else _OUTCOMES.get(step.status, ""),
         output=step.output,
         errors=signatures,
+        blamed=failure.command if failure else "",
     )
 
 

@@ -86,7 +86,7 @@ def replay_lines(history: History, replayed: Replay, limit: int, *, advise: bool
     doubtful = [match for match in reversed(matches) if match.likely_false]
     right = [match for match in reversed(matches) if not match.likely_false]
     for title, group in (
-        ("Rightly stopped: they failed, or someone objected", right),
+        ("Failed, or drew an objection", right),
         ("Likely false blocks", doubtful),
     ):
         shown = group[: max(limit // 2, limit - (len(matches) - len(group)))]

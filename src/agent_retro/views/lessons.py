@@ -62,7 +62,7 @@ def lessons_lines(history: History, followed: Sequence[Followed], problems: Sequ
     if any(one.effect.rates.after.sessions for one in followed):
         lines += [
             "",
-            styled("Ranges are 95% intervals by session. A fall after a lesson does not prove its cause.", "faint"),
+            styled("Ranges are 95% intervals by session. A fall does not prove its cause.", "faint"),
         ]
     return lines
 
@@ -70,8 +70,9 @@ def lessons_lines(history: History, followed: Sequence[Followed], problems: Sequ
 def followed_lines(history: History, followed: Followed, *, breaches: int = 4, detailed: bool = False) -> list[str]:
     effect, lesson = followed.effect, followed.effect.lesson
     facts = [lesson.id, lesson.file, f"since {date(lesson.since)}", f"{effect.tokens_per_session:.0f} tokens a session"]
+    verdict = styled(effect.verdict, _TONES.get(effect.verdict, "accent"))
     lines = [
-        f"{styled(effect.verdict, _TONES.get(effect.verdict, 'accent'))}  {styled(one_line(lesson.text, 200), 'strong')}",
+        f"{verdict}  {styled(one_line(lesson.text, 200), 'strong')}",
         styled("  " + " · ".join(filter(None, facts)), "faint"),
         f"  {effect.reason}",
     ]
@@ -138,6 +139,7 @@ def followed_json(followed: Followed) -> dict[str, Any]:
         ],
         "sessions_since": effect.sessions_since,
         "loaded_in": effect.loaded_in,
+        "on_record": effect.on_record,
         "not_loaded": effect.unloaded,
         "tokens_per_session": effect.tokens_per_session,
         "weeks": [{**week._asdict(), "time": iso_time(week.time)} for week in effect.weeks],

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +12,13 @@ from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import TEAM_FOLDER
 from agent_retro.base.projects import Project
 from agent_retro.base.text import harmless, read_text
+from agent_retro.base.toml import MAX_TOML_BYTES, parse_toml
 from agent_retro.triggers.derivation import listed
 from agent_retro.triggers.matching import Watch
 from agent_retro.triggers.model import Act
 from agent_retro.triggers.parsing import parse_trigger
 
 FORMAT_VERSION = 1
-MAX_FILE_BYTES = 256 * 1024
 MAX_REASON = 600
 MAX_EXAMPLES = 100
 
@@ -70,12 +69,9 @@ def read_guard(path: Path, name: str) -> Guard:
 
 def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
     """The text with plain line endings, and what it holds."""
-    text = read_text(path, limit=MAX_FILE_BYTES).strip()
+    text = read_text(path, limit=MAX_TOML_BYTES).strip()
     try:
-        # An editor may leave an end-of-file mark, and joining files a second byte order mark.
-        written = tomllib.loads(text.lstrip("\ufeff").rstrip("\x1a\0 \n"))
-    except RecursionError as error:
-        raise RetroError(f"{path} is nested too deeply.") from error
+        written = parse_toml(text)
     except ValueError as error:
         curly = " It holds curly quotes, where TOML needs straight ones." if re.search("= *[“‘„«]", text) else ""
         raise RetroError(f"{path} is not valid TOML: {str(error)[:200]}.{curly}") from error
@@ -98,7 +94,8 @@ def make_guard(name: str, written: dict[str, Any], source: str, text: str = "") 
         raise RetroError(f'{source}: it has no [trigger], such as command = "git stash".')
     if parse_trigger(written["trigger"], source).moment == "never":
         raise RetroError(
-            f"{source}: a hook sees only shell commands and files, so this trigger can measure a lesson but guard nothing."
+            f"{source}: a hook sees only calls to the shell and on files, "
+            "so this trigger can measure a lesson but guard nothing."
         )
     fields = {key: value for key, value in written.items() if key != "version"}
     examples = {key: listed(fields[key]) for key in ("matches", "passes") if key in fields}
@@ -109,7 +106,7 @@ def make_guard(name: str, written: dict[str, Any], source: str, text: str = "") 
     guard.reason = " ".join(guard.reason.split())
     if not guard.reason or len(guard.reason) > MAX_REASON or harmless(guard.reason) != guard.reason:
         raise RetroError(
-            f"{source}: `reason` must tell the agent what to do instead, in up to {MAX_REASON} characters of plain text."
+            f"{source}: `reason` must say what to do instead, in up to {MAX_REASON} characters of plain text."
         )
     if len(guard.matches) + len(guard.passes) > MAX_EXAMPLES:
         raise RetroError(f"{source}: it has more than {MAX_EXAMPLES} examples.")

@@ -15,7 +15,7 @@ from agent_retro.triggers.derivation import describe_trigger, listed
 from agent_retro.triggers.matching import Judgment, paths_of
 from agent_retro.triggers.model import MESSAGE, Act, Trigger
 from agent_retro.triggers.parsing import parse_trigger
-from agent_retro.triggers.timeline import Timeline, chances_in, timeline_of
+from agent_retro.triggers.timeline import Timeline, chances_in, timeline_of, whole_sessions
 
 TOLERATED = 0.1
 """The share of wrong blocks in a clean replay."""
@@ -65,9 +65,9 @@ class Replay(msgspec.Struct, kw_only=True):
 
 def replay(history: History, written: dict[str, Any]) -> Replay:
     """Oldest first. Raises RetroError for a faulty trigger."""
-    trigger = parse_trigger(written)
-    result = Replay(trigger=written, matches=[], chances=0, sessions_searched=len(history.sessions()))
-    for session in history.sessions():
+    trigger, sessions = parse_trigger(written), whole_sessions(history)
+    result = Replay(trigger=written, matches=[], chances=0, sessions_searched=len(sessions))
+    for session in sessions:
         timeline = timeline_of(history, session, history.steps(session))
         for position, judgment in chances_in(timeline, trigger):
             if history.scope.covers(timeline[position][0].time):
@@ -103,10 +103,16 @@ def _match(
         time=step.time,
         command=act.text if act.sort in ("shell", MESSAGE) else act.locate(act.path) or act.text,
         form=form,
-        succeeded=act.outcome == "ok",
+        succeeded=act.outcome == "ok" or _failed_elsewhere(trigger, act, judgment.at),
         asked=asked,
         objected=refused or step.status == "interrupted" or _drew_pushback(timeline, position, name),
     )
+
+
+def _failed_elsewhere(trigger: Trigger, act: Act, at: int) -> bool:
+    """A later command of the line failed, which is nothing against this one."""
+    heads = [command.head for command in act.commands]
+    return not trigger.mistake.about_result and act.blamed in heads[at + 1 :] and act.blamed != heads[at]
 
 
 def _named(trigger: Trigger, act: Act, at: int) -> tuple[str, str]:

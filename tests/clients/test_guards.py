@@ -1,0 +1,75 @@
+"""The whole loop in the real clients: from a recurring mistake to a guard that stops it."""
+
+import json
+
+import pytest
+
+from agent_retro.base.hook_state import logged_errors
+from tests.clients.model import shell
+from tests.hooks.client import write_settings
+
+pytestmark = pytest.mark.client
+
+LESSON = "Run Python as python3; there is no py2run here."
+MISTAKE = "py2run tools/report.py"
+
+
+def slip(client):
+    return client.run("Make the report", [shell(MISTAKE), "That did not work."])
+
+
+def test_a_mistake_becomes_a_lesson_and_then_a_guard(claude, project, retro, tmp_path):
+    write_settings()
+    claude.install_plugin()
+    runs = [slip(claude), slip(claude)]
+
+    matches = retro("guard", "replay", "--command", "py2run", "--json").json["matches"]
+    assert [match["session"] for match in matches] == [run.session for run in runs]
+    evidence = [{"session": one["session"], "step": one["step"], "quote": "command not found"} for one in matches]
+    request = {"lesson": LESSON, "target": "instructions", "evidence": evidence, "trigger": {"command": "py2run"}}
+    (tmp_path / "lesson.json").write_text(json.dumps(request))
+    retro("apply", retro("propose", "--file", tmp_path / "lesson.json", "--json").json["id"])
+
+    runs = [slip(claude), slip(claude)]
+    (effect,) = retro("lessons", "--json").json["lessons"]
+    assert all(LESSON in run.sent for run in runs)
+    assert (effect["verdict"], effect["loaded_in"], effect["on_record"]) == ("ignored", 2, 2)
+    assert [breach["session"] for breach in effect["broken_by"]] == [run.session for run in runs]
+
+    (rung,) = retro("lessons", "next", "--json").json["next"]
+    retro("guard", "approve", rung["guard"]["name"])
+    warned = slip(claude)
+    assert f"retro guard py2run warns: {LESSON}" in warned.sent
+    assert "command not found" in warned.results[0]
+
+    retro("guard", "set", "py2run", "deny")
+    script = [shell(f"touch ran && A=1 {MISTAKE}"), shell(f"echo '{MISTAKE}' > mentioned"), "Done."]
+    denied = claude.run("Make the report", script)
+    assert f"retro guard py2run denied this call: {LESSON}" in denied.results[0]
+    assert not (project / "ran").exists() and (project / "mentioned").exists()
+    assert [firing["action"] for firing in retro("guard", "log", "--json").json["firings"]] == ["warn", "deny"]
+    assert retro("lessons", "--json").json["lessons"][0]["broken_by"][-1]["stopped"] == 1
+    assert logged_errors() == []
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_each_client_hears_a_warning_a_hint_and_a_denial_by_order(name, request, project, retro):
+    write_settings()
+    client = request.getfixturevalue(name)
+    client.install_plugin()
+    guards = {
+        "warning": 'command = "git stash"',
+        "hint": 'error = "*: py2run"',
+        "order": 'command = "touch shipped", needs = {command = "ls"}, since = {edit = "*.py"}',
+    }
+    for guard, trigger in guards.items():
+        retro("guard", "propose", "--name", guard, "--trigger", trigger, "--reason", f"Mind the {guard}.")
+        retro("guard", "approve", guard)
+    retro("guard", "set", "order", "deny")
+    lines = ["git stash list", MISTAKE, "echo x > a.py", "touch shipped early", "ls", "touch shipped"]
+
+    run = client.run("Ship it", [*map(shell, lines), "Done."])
+
+    assert all(f"Mind the {guard}." in run.sent for guard in guards)
+    assert (project / "shipped").exists() and not (project / "early").exists()
+    assert logged_errors() == []
