@@ -92,7 +92,8 @@ def test_tokens_count_once_where_they_have_records_of_their_own(chat):
 def test_loaded_instructions_and_failing_hooks_are_notices(chat):
     loaded = "<system_reminder>\nCustom instructions from web/AGENTS.md. Apply these:\n\na &lt; b\n</system_reminder>"
     chat.user(loaded, source="instruction-discovery")
-    chat.event("hook.end", hookType="postToolUse", success=False, error={"message": "sh: not found"}).save()
+    failure = {"message": "Error: Hook command failed with code 1\nStderr: \x1b[31msh: not found\x1b[0m\r\n"}
+    chat.event("hook.end", hookType="postToolUse", success=False, error=failure).save()
 
     assert [(step.tag, step.path or step.name, step.text) for step in only()[1][1:]] == [
         ("instructions", "web/AGENTS.md", "a < b"),

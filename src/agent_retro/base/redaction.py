@@ -35,9 +35,6 @@ _PASSWORD_FLAG = re.compile("-(?<= -)(?:[pPau]|-[up])").search
 _MOST_SEEN = 50_000
 _seen: dict[str, bool] = {}
 """Whether each long run that holds no token looks random. Paths, names and ids repeat all through a history."""
-_SHORT = 200
-_clean: set[str] = set()
-"""Short texts that hold no secret: the same paths and commands come again and again."""
 
 
 class Redactor:
@@ -56,9 +53,6 @@ class Redactor:
 
     def redact(self, text: str) -> str:
         """The text without its secrets. Redacting it again changes nothing."""
-        short = len(text) <= _SHORT and not self._custom
-        if short and text in _clean:
-            return text
         if "\x1b" in text:
             # Colour codes part a name from its value, and split a token that grep has highlighted.
             bare = strip_escapes(text)
@@ -71,8 +65,6 @@ class Redactor:
                 text, before = _replace(text, spans), text
                 if text == before or not (spans := self._spans(text)):
                     break
-        elif short and len(_clean) < _MOST_SEEN:
-            _clean.add(text)
         return text
 
     def redact_ends(self, text: str) -> str:

@@ -14,6 +14,7 @@ from typing import Any
 
 import msgspec
 
+from agent_retro.base.text import strip_escapes
 from agent_retro.transcripts.codex.calls import patch_steps
 from agent_retro.transcripts.markup import is_wrapped
 from agent_retro.transcripts.model import Action, Head, Refuser, Status, Step, portable
@@ -157,6 +158,7 @@ class _Reading:
             else:
                 self._add(step)
         elif kind == "hook.end" and (error := string(mapping(data.get("error")).get("message"))):
+            error = strip_escapes(error.partition("\nStderr: ")[2]).strip() or error  # the cause, where there is one
             self._add(Step("notice", error, tag="hook", name=string(data.get("hookType")), status="error"))
         elif kind == "session.compaction_complete":
             self._add(Step("notice", string(data.get("summaryContent")), tag="compaction"))
