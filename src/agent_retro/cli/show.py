@@ -53,17 +53,14 @@ def command(history: History, name: str, context: int, full: bool, as_json: bool
 
 
 def _show_finding(history: History, name: str, as_json: bool) -> None:
-    from agent_retro.findings.retrospective import find_all
+    from agent_retro.findings.lookup import find_finding
     from agent_retro.views.finding import finding_json, finding_text
 
-    matches = [finding for finding in find_all(history) if finding.id.startswith(name)]
-    if len(matches) != 1:
-        problem = f"{name} could be any of {len(matches)} findings" if matches else f"There is no finding {name} here"
-        raise RetroError(f"{problem}. `retro findings --all` lists them; give the same --from or --all-projects.")
+    finding = find_finding(history, name)
     if as_json:
-        print_json(finding_json(history, matches[0]))
+        print_json(finding_json(history, finding))
     else:
-        echo(finding_text(history, matches[0]))
+        echo(finding_text(history, finding))
 
 
 def _show_steps(history: History, session: Session, cited: range, context: int, full: bool, as_json: bool) -> None:
