@@ -199,6 +199,14 @@ class History:
         self._select()
         return self._stored[session.id].session
 
+    def reanalyse(self, session: Session) -> None:
+        """Run the detectors on one session again, after something that they go by has changed for it alone."""
+        with self.database.writing(), self.database.transaction() as connection:
+            for known in load_sessions(connection, session.id).values():
+                job = resume(connection, known, self._rules)
+                job.reanalyse = True
+                self._stored[session.id] = save(connection, run_job(job, self._rules), self._rules)
+
     def _select(self) -> None:
         excluded = self._settings.exclude
         placed = [stored.session for stored in self._stored.values() if in_place(stored, self.project, self.scope)]
@@ -215,10 +223,7 @@ class History:
     def _analyse(self, session: Session) -> None:
         """An update analyses only the sessions in scope again."""
         if self._stored[session.id].analysis != self._rules.analysis.version:
-            with self.database.writing(), self.database.transaction() as connection:
-                for known in load_sessions(connection, session.id).values():
-                    result = run_job(resume(connection, known, self._rules), self._rules)
-                    self._stored[session.id] = save(connection, result, self._rules)
+            self.reanalyse(session)
 
     def _listed(self, name: str, kind: Any, only: Session | None) -> list[tuple[Session, Any]]:
         query = "SELECT signals FROM signals WHERE session = ? AND kind = ? AND signals NOT NULL ORDER BY page"

@@ -98,17 +98,39 @@ _COMMON = {
     "hu": "a az és hogy nem egy ez van de is csak még már most miért hogyan kell meg igen vagy ezt azt kérlek",
     "ro": "și si nu este e că ca să sa în la cu pe de un o pentru dar mai acum încă ce te rog ai am asta din",
 }
+_ENGLISH = frozenset(_COMMON["en"].split())
 _SPEAKERS: dict[str, list[str]] = {}
 for _language, _listed in _COMMON.items():
     for _word in _listed.split():
         _SPEAKERS.setdefault(_word, []).append(_language)
+_FOREIGN = _SPEAKERS.keys() - _ENGLISH
 _LETTERS = {"pt": "ãõçê", "es": "ñ", "fr": "èêçùœ", "de": "äöüß", "pl": "ąęłżźśćń", "tr": "ğışçöü", "cs": "řěůčž"}
 _LETTERS |= {"vi": "ơưđạảấầậắặếềệịọốồộớờợụủứừửữự", "ro": "ășț", "hu": "őű", "sv": "åäö", "da": "åæø", "fi": "äö"}
+_CONVERSATION_VOTES = 0.6
+_TELLING_WORDS = 10
+"""So many words with none that is common in any known language are in an unknown one."""
 
 
-def language_votes(words: Sequence[str]) -> collections.Counter[str]:
-    """The evidence for each language in these folded words. A word that several languages share counts less."""
-    votes: dict[str, float] = collections.defaultdict(float)
+def identify(words: Sequence[str], usual: str = "") -> str:
+    """The ISO 639-1 code of these folded words. Where they leave it open, `usual`, the language of the conversation."""
+    if usual == "en" and _FOREIGN.isdisjoint(words) and not _ENGLISH.isdisjoint(words) and "".join(words).isascii():
+        return "en"
+    votes = _votes(words)
+    if not any(votes.values()) and sum(map(str.isalpha, words)) >= _TELLING_WORDS:
+        return "und"
+    if usual == "ja" and votes["zh"] < 6:  # a few Han characters alone
+        votes["ja"] += votes.pop("zh", 0)
+    if usual == "uk" and not re.search("[ыэъё]", "".join(words)):
+        votes["uk"] += votes.pop("ru", 0)
+    # People paste English into every language, and English cues are looked for in any case.
+    votes["en"] *= 0.5
+    votes[usual] += _CONVERSATION_VOTES if usual else 0.1
+    return max(votes, key=lambda language: (votes[language], language == "en"))
+
+
+def _votes(words: Sequence[str]) -> collections.defaultdict[str, float]:
+    """The evidence for each language. A word that several languages share counts less."""
+    votes: collections.defaultdict[str, float] = collections.defaultdict(float)
     for word in words:
         speakers = _SPEAKERS.get(word, ())
         for language in speakers:
@@ -129,17 +151,4 @@ def language_votes(words: Sequence[str]) -> collections.Counter[str]:
     for common, rare, letters in (("ru", "uk", "[іїєґ]"), ("ar", "fa", "[پچژگکی]")):
         if common in votes and re.search(letters, "".join(words)):
             votes[rare] = votes.pop(common)
-    return collections.Counter(votes)
-
-
-def identify(words: Sequence[str], usual: str = "") -> str:
-    """The language's ISO 639-1 code. Where the words leave it open, `usual`, the language of the conversation."""
-    votes = language_votes(words)
-    if usual == "ja" and votes["zh"] < 6:  # a few Han characters alone
-        votes["ja"] += votes.pop("zh", 0)
-    if usual == "uk" and not re.search("[ыэъё]", "".join(words)):
-        votes["uk"] += votes.pop("ru", 0)
-    # People paste English into every language, and English cues are looked for in any case.
-    scores = {language: share * (0.5 if language == "en" else 1) for language, share in votes.items()}
-    scores[usual] = scores.get(usual, 0) + 0.6
-    return max(scores, key=lambda language: (scores[language], language == "en"))
+    return votes

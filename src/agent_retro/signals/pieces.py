@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 DATA = os.path.join(os.path.dirname(__file__), "data")
 START = "▁"
@@ -16,7 +17,8 @@ LONGEST = 16
 # Thai, kana and Han. Pieces are found anywhere in a run of these.
 UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30ff\u3400-\u9fff"
 # Python's \w leaves out the vowel signs of the Indic scripts.
-_WORD = re.compile(rf"[{UNSPACED}]+|(?:[^\W\d_{UNSPACED}]|[\u0900-\u0963\u0980-\u0dff])+|[?!]")
+LETTERS = rf"[{UNSPACED}]+|(?:[^\W\d_{UNSPACED}]|[\u0900-\u0963\u0980-\u0dff])+"
+_WORD = re.compile(rf"{LETTERS}|[?!]")
 _ASCII_WORD = re.compile(r"[a-z]+|[?!]")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 
@@ -56,4 +58,12 @@ def cut(word: str, known: Container[str]) -> Iterator[str]:
 @functools.lru_cache(maxsize=50_000)
 def rows(word: str) -> tuple[int, ...]:
     known = vocabulary()
+    if START + word in known:
+        return (known[START + word],)
+    if not word[:1].isalpha():
+        return ()
     return tuple([known[piece] for piece in cut(word, known)])
+
+
+def all_rows(words: Iterable[str]) -> list[int]:
+    return list(itertools.chain.from_iterable(map(rows, words)))

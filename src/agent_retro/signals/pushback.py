@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
+import os
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from agent_retro.base.text import one_line
 from agent_retro.history.signal import Signal
+from agent_retro.signals.teaching import load_phrases
 from agent_retro.transcripts.model import Session, Step
 
 Kind = Literal[
@@ -39,29 +40,18 @@ class Reaction(Signal):
 
 
 def version() -> str:
-    """Changes whenever the same steps could give other reactions."""
-    return "rules-1"
+    """Changes with the weights, the cues and the phrases in settings. A label renews only its own session."""
+    data = os.path.join(os.path.dirname(__file__), "data")
+    checksum = zlib.crc32(ascii(load_phrases()).encode())
+    for name in ["pushback.json", *(f"cues/{name}" for name in sorted(os.listdir(os.path.join(data, "cues"))))]:
+        with open(os.path.join(data, name), "rb") as file:
+            checksum = zlib.crc32(file.read(), checksum)
+    return f"{checksum:08x}"
 
 
 def detect(session: Session, steps: Sequence[Step]) -> Iterator[Reaction]:
     """A reaction for each message that a person wrote."""
-    last = None
-    for step in steps:
-        if step.kind in ("agent", "call"):
-            last = step
-        elif step.kind == "person":
-            objects = re.search(r"(?i)\b(no,|don't|wrong|revert|undo|instead|still|why did you)", step.text[:400])
-            pushback = last is not None and (step.tag == "refusal" or bool(objects))
-            durable = bool(re.search(r"(?i)\b(always|never|from now on)\b", step.text[:400]))
-            yield Reaction(
-                step.number,
-                step.time,
-                pushback=pushback,
-                kind="redirect" if pushback else "",
-                strength=0.7 * pushback,
-                durable=durable,
-                durability=0.7 * durable,
-                language="en" if step.text.isascii() else "",
-                after_step=last.number if last else 0,
-                after=one_line(last.text or last.path, 80) if last else "",
-            )
+    if any(step.kind == "person" for step in steps):
+        from agent_retro.signals.reactions import react  # a run with nothing new never needs the classifier
+
+        yield from react(session, steps)

@@ -1,0 +1,105 @@
+"""An exchange as the classifier sees it. Training and detection share this, so they cannot drift apart."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import re
+from dataclasses import dataclass
+
+from agent_retro.signals import conduct, cues, pieces, prose
+from agent_retro.signals.exchanges import Exchange
+from agent_retro.signals.language import identify
+
+_WRITTEN_START, _WRITTEN_END = 500, 200
+_REPLY_CHARACTERS = 160
+_USUAL_PIECES = 25
+"""A cue in a longer message counts for less, since a long text holds some cue by chance."""
+
+_ERROR_WORDS = ("error", "fail", "exception", "panic", "traceback", "fatal", "warn")
+_INSTRUCTION_FILES = ("claude.md", "agents.md", "gemini.md", "memory.md")
+_LINE_NUMBER = re.compile(r"\.[a-z]{1,4}:\d")
+_LIST = re.compile(r"\n\s*(?:\d[.)]|-) ")
+_SHOUTED = re.compile(r"(?:NO|NEVER|ALWAYS|STOP|DON'T|ONLY|MUST)T?\b")
+
+
+@dataclass(slots=True)
+class Features:
+    language: str
+    named: dict[str, dict[str, float]]
+    """Values by block and name."""
+    pieces: dict[str, list[int]]
+    """The rows of the word pieces of the `message` and of the `reply`."""
+    situation: str
+    """How much of the context there is. Each situation has its own threshold."""
+
+
+def situation(*, answered: bool, has_calls: bool) -> str:
+    return f"{'answered' if answered else 'unanswered'}, {'with calls' if has_calls else 'words only'}"
+
+
+def extract(exchange: Exchange, usual_language: str = "") -> Features:
+    text = exchange.message.text
+    written, pasted = prose.separate(text)
+    if len(written) > _WRITTEN_START + _WRITTEN_END:
+        written = f"{written[:_WRITTEN_START]}\n{written[-_WRITTEN_END:]}"
+    tokens = prose.tokens(written)
+    replied = exchange.after.words[0].text.lstrip()[:_REPLY_CHARACTERS] if exchange.after.words else ""
+    reply = prose.tokens(prose.without_names(replied))
+    # An agent may answer in English whatever it is asked in, and a message may be too short to tell.
+    language = identify(tokens, usual_language or identify(reply))
+    rows = pieces.all_rows(tokens)
+    where = situation(answered=bool(replied), has_calls=exchange.has_calls)
+    named = _message_cues(tokens, language, len(rows)) | {
+        "bigram": dict.fromkeys(map(" ".join, itertools.pairwise(tokens)), len(tokens) ** -0.5),
+        "shape": _shape(text, pasted, tokens, len(rows)),
+        "lead-up": conduct.lead_up(exchange),
+        "response": conduct.response(exchange),
+        "situation": {where: 1.0},
+    }
+    if replied:
+        sentences = cues.find(reply, language or usual_language, "reply")
+        named["reply cue"] = dict.fromkeys(itertools.chain(*sentences), 1.0)
+        named["reply's first cue"] = dict.fromkeys(sentences[0] if sentences else (), 1.0)
+    return Features(language, named, {"message": rows, "reply": pieces.all_rows(reply)}, where)
+
+
+def _message_cues(tokens: list[str], language: str, length: int) -> dict[str, dict[str, float]]:
+    sentences = cues.find(tokens, language, "message")
+    damping = max(1.0, length / _USUAL_PIECES) ** -0.35
+    pairs: dict[str, float] = {}
+    for groups in sentences:
+        if len(groups) > 1:
+            names = map(" + ".join, itertools.combinations(sorted(groups), 2))
+            pairs |= dict.fromkeys(names, damping / max(1, len(groups) / 3))
+    return {
+        "cue": dict.fromkeys(itertools.chain(*sentences), damping),
+        "first cue": dict.fromkeys(sentences[0] if sentences else (), 1.0),
+        "cue pair": pairs,
+    }
+
+
+def _shape(text: str, pasted: str, tokens: list[str], length: int) -> dict[str, float]:
+    start = text[:600]
+    lowered, pasted = start.lower(), pasted.lower()
+    return {
+        "length": math.log1p(length) / 3,
+        "tiny": length <= 3,
+        "short": length <= 8,
+        "long": length > 80,
+        "question": "?" in tokens,
+        "ends in a question": tokens[-2:-1] == ["?"],
+        "exclamation": "!" in tokens,
+        "pasted": len(pasted) > 40,
+        "pasted error": bool(pasted) and any(word in pasted for word in _ERROR_WORDS),
+        "line number": bool(_LINE_NUMBER.search(start)),
+        "image": "[image" in lowered,
+        "link": "http" in start,
+        "link to CI": "/actions/runs/" in start or "/pipelines/" in start,
+        "code": "`" in start,
+        "quotation": '"' in start or "“" in start or "「" in start or start.startswith(">"),
+        "list": bool(_LIST.search(start)),
+        "document": "**" in start or start.startswith("# ") or "\n## " in start,
+        "shouting": bool(_SHOUTED.search(start)),
+        "names instructions": ".md" in lowered and any(name in lowered for name in _INSTRUCTION_FILES),
+    }

@@ -1,0 +1,101 @@
+"""Decides each message's reaction: by the user's label if it has one, else by their phrases, else by the classifier."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from agent_retro.base.text import one_line
+from agent_retro.signals import pieces
+from agent_retro.signals.classifier import load_classifier
+from agent_retro.signals.exchanges import Exchange, exchanges
+from agent_retro.signals.features import extract
+from agent_retro.signals.pushback import Kind, Reaction
+from agent_retro.signals.teaching import Label, PushbackSettings, load_labels, load_phrases
+from agent_retro.transcripts.model import Session, Step
+
+# The labelled messages hold hardly any of the following sorts, so these log odds are set and not learned.
+_PROMPTED = -2.0
+"""An answer to the agent's question, or a skill's arguments: "no" and "instead" mostly object to nothing there."""
+_BRIEFING = -1.0
+"""An opening message is full of "must" and "never" that are about the task alone."""
+
+_VERBS = {"shell": "ran", "edit": "edited", "write": "wrote", "read": "read", "search": "searched for"}
+_VERBS |= {"fetch": "fetched", "agent": "delegated", "skill": "ran the skill", "ask": "asked", "plan": "planned"}
+_AFTER_WIDTH = 80
+_OWN_WORDS = 3
+"""With fewer, a message takes the conversation's language and is not counted as being in any."""
+
+
+def react(session: Session, steps: Sequence[Step]) -> Iterator[Reaction]:
+    classifier, phrases = load_classifier(), load_phrases()
+    labels = load_labels().sessions.get(session.id, {})
+    language = ""
+    for exchange in exchanges(steps):
+        message, last = exchange.message, exchange.before.last
+        features = extract(exchange, language)
+        language = features.language or language
+        against, lasting = adjust(exchange, classifier.pushback.score(features), classifier.durable.score(features))
+        answers_agent = last is not None or _starts_midway(session, message)
+        label, said = labels.get(message.number, Label()), _by_phrases(message.text, phrases)
+        strength = _chance(against if answers_agent else -math.inf, label.pushback, said.pushback)
+        durability = _chance(lasting, label.durable, said.durable)
+        yield Reaction(
+            message.number,
+            message.time,
+            pushback=strength >= 0.5,
+            kind=cast(Kind, label.kind or classifier.kind(features)) if strength >= 0.5 else "",
+            strength=strength,
+            durable=durability >= 0.5,
+            durability=durability,
+            language=features.language if len(features.pieces["message"]) >= _OWN_WORDS else "",
+            after_step=last.number if last else 0,
+            after=_describe(session, last) if last else "",
+            labelled=message.number in labels,
+        )
+
+
+def adjust(exchange: Exchange, against: float, lasting: float) -> tuple[float, float]:
+    """The log odds of pushback and of durability, allowing for how the message came to be written."""
+    tag = exchange.message.tag
+    if tag in ("answer", "command"):
+        against += _PROMPTED
+    if tag == "command" or exchange.before.last is None:
+        lasting += _BRIEFING
+    return against, lasting
+
+
+def _starts_midway(session: Session, message: Step) -> bool:
+    """The first words of a fork, or of pasted text, may answer work that is not among these steps."""
+    return message.thread > 0 or session.agent == "pasted"
+
+
+def _chance(odds: float, *told: bool | None) -> float:
+    """From 0 to 1. The first of `told` that is not None settles it."""
+    for answer in told:
+        if answer is not None:
+            return float(answer)
+    return math.floor(500 * (1 + math.tanh(odds / 2))) / 1000
+
+
+def _by_phrases(text: str, settings: PushbackSettings) -> Label:
+    pushback = True if _holds(text, settings.phrases) else False if _holds(text, settings.neutral_phrases) else None
+    return Label(pushback, _holds(text, settings.durable_phrases) or None)
+
+
+def _holds(text: str, phrases: Sequence[str]) -> bool:
+    """Whatever the case and the spacing. In the Latin and Cyrillic scripts a phrase must be whole words."""
+    letter = "[0-9a-z\u00df-\u024f\u0430-\u045f]"
+    patterns = [r"\s+".join(map(re.escape, pieces.fold(phrase).split())) for phrase in phrases if phrase.strip()]
+    edge = f"(?:(?<!{letter})|(?!{letter}))"
+    return bool(patterns) and bool(re.search(f"{edge}(?:{'|'.join(patterns)}){edge}", pieces.fold(text)))
+
+
+def _describe(session: Session, step: Step) -> str:
+    if step.kind == "agent":
+        return one_line(f"said: {step.text[: 2 * _AFTER_WIDTH]}", _AFTER_WIDTH)
+    subject = session.relative(step.path, step.cwd) if step.action in ("edit", "write", "read") else step.name
+    deed = f"{_VERBS.get(step.action, f'called {step.tool}')} {subject or step.text[: 2 * _AFTER_WIDTH]}"
+    return one_line(f"{deed} ({step.status})" if step.status in ("refused", "interrupted") else deed, _AFTER_WIDTH)
