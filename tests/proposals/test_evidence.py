@@ -145,6 +145,7 @@ def test_a_line_that_was_ignored_is_not_written_again_in_firmer_words(shop):
     shop.commit()
 
     assert "was ignored since" in shop.refusal(lesson="IMPORTANT: you must ALWAYS install packages with pnpm!")
+    assert "was ignored since" in shop.refusal(lesson="You MUST install project packages with pnpm.")
 
 
 @pytest.mark.parametrize(

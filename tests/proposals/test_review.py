@@ -67,6 +67,19 @@ def test_a_rewording_is_checked_and_shown_before_it_is_approved(shop, review):
     assert [state for state, _ in journal(shop)] == ["replaced", "applied"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the editor is a shell script")
+def test_edits_are_reworded_in_the_editor(shop, review, monkeypatch, tmp_path):
+    shop.write("CLAUDE.md", "- Use npm.\n")
+    shop.propose(edits=[{"file": "CLAUDE.md", "old": "npm", "new": "yarn"}])
+    editor = shop.write(tmp_path / "editor", '#!/bin/sh\nsed s/yarn/pnpm/ "$1" > "$1.new" && mv "$1.new" "$1"\n')
+    editor.chmod(0o755)
+    monkeypatch.setenv("VISUAL", str(editor))
+
+    review("e", "a")
+
+    assert shop.read("CLAUDE.md") == "- Use pnpm.\n"
+
+
 def test_the_end_of_input_approves_nothing(shop, review):
     shop.propose()
 

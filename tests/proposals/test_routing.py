@@ -79,6 +79,12 @@ def test_the_agents_folder_is_never_started(shop, target):
     assert "never starts it" in shop.refusal(target=target, role="qa")
 
 
+def test_a_move_does_not_start_the_agents_folder_either(shop):
+    shop.write("CLAUDE.md", "- Use tabs.\n")
+
+    assert "never starts it" in shop.refusal(edits=[{"file": "CLAUDE.md", "line": 1, "move_to": ".agents/rules.md"}])
+
+
 def test_a_role_is_a_name_and_no_path(shop):
     shop.write(".agents/workflow.md", "")
 

@@ -54,7 +54,7 @@ def test_a_theme_is_written_down_only_by_a_rule_that_says_it(shop, theme, text, 
     assert status(shop, themes()[theme].kind, {}, key=theme, terms=themes()[theme].terms) == expected
 
 
-def test_every_topic_belongs_to_a_theme_or_a_cause():
+def test_every_topic_belongs_to_a_theme_or_a_category():
     assert topics().keys() - themes().keys() == {"lint", "directory", "shell"}
 
 
@@ -189,7 +189,18 @@ def test_a_lesson_counts_however_it_is_worded_and_is_not_written_twice(shop):
 
     assert finding_of(shop, "failure")["status"] == "ignored"
     for wording in ((), ("--lesson", "You really must go through the venv.")):
-        assert "`retro lessons`" in shop.retro("propose", name, *wording, expect=1).err
+        assert "`retro lessons next`" in shop.retro("propose", name, *wording, expect=1).err
+    assert "something new" in shop.retro("propose", name, "--lesson", "Start pytest with `uv run`.").out
+
+
+def test_lint_rules_that_keep_failing_are_held_against_the_line_that_names_them(shop):
+    told(shop, "Mind errcheck and wrapcheck: always handle and wrap errors.")
+    report = "a.go:1:2: Error return value is not checked (errcheck)\nb.go:3:4: error is unwrapped (wrapcheck)"
+    for day in range(4):
+        session = Claude(shop.project, day=day).person(f"Task {day}").edit("a.go").edit("b.go")
+        session.shell("golangci-lint run", report, code=1).save()
+
+    assert finding_of(shop, "failure")["status"] == "ignored"
 
 
 def test_a_routine_becomes_a_skills_skeleton(shop):

@@ -72,6 +72,14 @@ def test_edits_by_hand_survive_apply_and_undo(shop, fields):
     assert shop.read("CLAUDE.md") == "Read me first.  \r\n" + RULES.replace("tabs", "spaces")
 
 
+def test_an_edit_by_line_number_keeps_to_its_line_when_it_is_drafted_again(shop):
+    shop.write("CLAUDE.md", RULES)
+    proposal = shop.propose(edits=[{"file": "CLAUDE.md", "line": 4, "new": "- Use spaces."}])
+    shop.write("CLAUDE.md", "Read me first.\n" + RULES)
+
+    assert "-- Use tabs.\n+- Use spaces.\n" in shop.retro("propose", proposal["id"], "--json").json["diff"]
+
+
 def test_a_line_reworded_by_hand_is_not_overwritten(shop):
     shop.write("CLAUDE.md", RULES)
     proposal = shop.propose(**MEND)

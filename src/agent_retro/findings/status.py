@@ -26,24 +26,26 @@ def assign_status(findings: Sequence[Finding], instructions: Instructions, sessi
     statements = [one for file in instructions.files if _is_told(file) for one in statements_of(file)]
     standing = ((one, instructions.find_line(one.file, one.line)) for one in read_answers(instructions.project))
     answers = {answer.finding: (line, answer.time) for answer, line in standing if line}
-    bearings: dict[str, dict[Bearing, list[Line]]] = {}
+    bearings: list[dict[Bearing, list[Line]]] = []
     approved: dict[Line, float] = {}
     for finding in findings:
-        bearings[finding.id] = found = _bearings(finding, instructions, statements, _agents(finding.sessions, by_id))
+        found = _bearings(finding, instructions, statements, _agents(finding.sessions, by_id))
+        bearings.append(found)
         if finding.id in answers:
             line, moment = answers[finding.id]
             # The user has chosen this line, and a contradiction with it, knowingly.
             found["says"], found["contradicts"], approved[line] = [line], [], moment
-    wanted = (line for found in bearings.values() for lines in found.values() for line in lines)
+    wanted = (line for found in bearings for lines in found.values() for line in lines)
     dates = line_dates(instructions.project, wanted) | approved
-    for finding in findings:
-        found = bearings[finding.id]
+    for finding, found in zip(findings, bearings, strict=True):
         if finding.place:
             continue
         if found["misleads"]:
             _set(finding, "wrong", found["misleads"][0], dates)
         elif found["contradicts"]:
             _set(finding, "conflicting", found["contradicts"][0], dates)
+            if finding.scope == "project" and found["contradicts"][0].file.owner == "team":
+                finding.scope = "personal"
         elif found["says"]:
             _judge_written(finding, found["says"], instructions, by_id, dates, approved)
 

@@ -30,6 +30,10 @@ _NEGATION = re.compile(
     r"|\b(?:nunca|não|nao|evite|evita|jamais|pas|nicht|niemals|keine?n?|non|mai|niet|nooit|не|никогда|нельзя)\b"
     r"|ない|禁止|しません|不要|不得|不能|不可|别|勿|避免|避け|금지|말 것|말고|마세요|지 마|않"
 )
+_STRESS = re.compile(
+    r"(?i:\b(?:always|never|must|important|critical|mandatory|absolutely|really|strictly|exceptions?)\b)"
+    r"|\b(?:NOT|DO|ALL|EVERY|ONLY)\b|!(?!\w)|必ず|絶対|务必|반드시|절대"
+)
 _CLAUSE = re.compile(r"[;!?。；、，]|[,.:](?:\s|$)|\s[—–-]\s|\s\(|\)|\bbut\b|(?=\binstead of\b|\brather than\b)")
 
 
@@ -49,6 +53,11 @@ def likeness(one: str, other: str) -> float:
     """From 0 to 1: the share of key words that the two have in common."""
     first, second = key_words(one), key_words(other)
     return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0.0
+
+
+def is_firmer(one: str, other: str) -> bool:
+    """Whether the first stresses its point more."""
+    return len(_STRESS.findall(one)) > len(_STRESS.findall(other))
 
 
 def clauses(text: str) -> list[str]:

@@ -13,7 +13,7 @@ from agent_retro.history.history import History
 from agent_retro.instructions.dates import line_date
 from agent_retro.instructions.markdown import without_bullet
 from agent_retro.instructions.model import Instructions, Line
-from agent_retro.instructions.wording import key_words, likeness, opposed, says_the_same
+from agent_retro.instructions.wording import is_firmer, key_words, likeness, opposed, says_the_same
 from agent_retro.lessons.request import Request
 from agent_retro.signals.verdict import judge_call
 
@@ -53,7 +53,7 @@ def check_wording(lesson: str, evidence: Sequence[Evidence]) -> list[str]:
     if not any(stands_in(bare, cited.quote.casefold()) for cited in evidence):
         return []
     if _CONVERSATION.search(lesson) or len(lesson.split()) > _RAW_QUOTE_WORDS:
-        raise RetroError("The lesson is a raw quote. Say it as one general rule, in other words.")
+        raise RetroError("The lesson is a raw quote. Word it as one general rule, in `lesson` or with --lesson.")
     return ["The lesson repeats its quote word for word. Check that it holds beyond that moment."]
 
 
@@ -87,12 +87,19 @@ def check_finding(finding: Finding, request: Request) -> list[str]:
         return [f"This contradicts {place}, which stays as it is."]
     if finding.status == "wrong" and not request.edits:
         return [f"{place} still misleads. Mending that line, with `edits`, would be better than adding one."]
-    firmer = all(edit.new and not edit.move_to and says_the_same(edit.old, edit.new) for edit in request.edits)
-    if finding.status == "ignored" and firmer:
-        raise ignored_error(place)
+    if finding.status == "ignored":
+        written = finding.place.text if finding.place else ""
+        reworded = [(edit.new, edit.old) for edit in request.edits if edit.new and not edit.move_to]
+        if request.edits and not any(says_the_same(new, old) for new, old in reworded):
+            return []
+        if request.edits or request.lesson == finding.lesson or _adds_nothing(request.lesson, written):
+            raise ignored_error(place, finding.id)
+        return [f"{place} says this in general and was ignored. Approve it only if it tells the agent something new."]
     if finding.status == "covered" and not request.edits:
         return [f"{place} covers this already, and it has not happened since."]
-    return []
+    if request.steps and not finding.lesson:
+        return ["The steps may be in the words that people typed. Reword them before you share the skill."]
+    return [finding.subject["note"]] if finding.subject.get("note") else []
 
 
 def check_novelty(instructions: Instructions, request: Request, agents: Sequence[str]) -> list[str]:
@@ -105,20 +112,25 @@ def check_novelty(instructions: Instructions, request: Request, agents: Sequence
         if opposed(request.lesson, text):
             notes.setdefault(line, f"It may contradict {shown}")
             continue
-        if all(line.loads(agent) == "start" for agent in agents) and key_words(request.lesson) <= key_words(text):
+        repeated = key_words(request.lesson) <= key_words(text) or is_firmer(request.lesson, text)
+        if repeated and all(line.loads(agent) == "start" for agent in agents):
             if 0 < line_date(instructions.project, line) < max((cited.time for cited in request.evidence), default=0):
-                raise ignored_error(line.place)
+                raise ignored_error(line.place, request.finding)
             if says_the_same(request.lesson, text):
                 raise RetroError(f"This is a duplicate: it is already written at {shown}")
         notes.setdefault(line, f"It is a near-duplicate of {shown}")
     return list(notes.values())
 
 
-def ignored_error(place: str) -> RetroError:
+def ignored_error(place: str, finding: str) -> RetroError:
     return RetroError(
-        f"This is already written at {place}, and was ignored since. A duplicate in firmer words would not help: "
-        "`retro lessons` shows how to escalate it."
+        f"This is already written at {place}, and was ignored since. A duplicate in firmer words would not help.\n"
+        f"`retro lessons track {finding or place}` measures the line, and `retro lessons next` escalates it."
     )
+
+
+def _adds_nothing(lesson: str, written: str) -> bool:
+    return is_firmer(lesson, written) or likeness(lesson, written) >= NEAR_DUPLICATE
 
 
 def _check_no_demand(history: History, cited: Evidence, lesson: str) -> None:

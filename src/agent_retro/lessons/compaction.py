@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 import re
 import time
@@ -173,13 +174,17 @@ class Compaction:
         order = [line for line in dispensable_lines(self.memory) if line not in self._taken]
         shorten, demote = Tidying("shorten", "", []), Tidying("demote", "", [])
         self.tidyings += [shorten, demote]
-        demoted: list[Line] = []
-        for line in [*filter(look_ups.__contains__, order), None]:
-            shorten.changes = [change for own, changes in long.items() if own not in demoted for change in changes]
-            demote.changes = tidying.dropping(demoted)
-            if line is None or self.projected().share <= ROOMY:
-                break
-            demoted.append(line)
+        demotable = [line for line in order if line in look_ups]
+        drops = tidying.dropping(demotable)
+
+        def is_roomy(number: int) -> bool:
+            gone = set(demotable[:number])
+            shorten.changes = [change for line, changes in long.items() if line not in gone for change in changes]
+            demote.changes = drops[:number]
+            return self.projected().share <= ROOMY
+
+        demoted = demotable[: bisect.bisect_left(range(len(demotable)), True, key=is_roomy)]
+        is_roomy(len(demoted))
         shortened = long.keys() - set(demoted)
         shorten.reason = f"Shorten {count(len(shortened), 'long index line')}, with the detail moved into the entry."
         demote.reason = f"Demote {count(len(demoted), 'look-up fact')}: the index line goes, and the entry stays."

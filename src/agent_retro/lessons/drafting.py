@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 import msgspec
 
 from agent_retro.base.errors import RetroError
@@ -10,9 +12,11 @@ from agent_retro.findings.model import Finding
 from agent_retro.findings.written.commands import command_pattern
 from agent_retro.findings.written.paths import misleading_lines
 from agent_retro.instructions.model import Instructions
+from agent_retro.instructions.wording import plain_words
 from agent_retro.lessons.checks import ignored_error
 from agent_retro.lessons.request import Edit, Request
 
+_NAME_WORDS = 4
 _ELSEWHERE = {"setting": "a setting", "hook": "a hook that needs mending"}
 
 
@@ -29,7 +33,7 @@ def drafted(instructions: Instructions, finding: Finding, given: Request) -> Req
         return request
     place = f"{finding.place.file}:{finding.place.line}" if finding.place else "the instructions"
     if finding.status == "ignored":
-        raise ignored_error(place)
+        raise ignored_error(place, finding.id)
     if finding.status == "covered":
         raise RetroError(f"{finding.id} needs no proposal: {place} covers it, and it has not happened since.")
     if finding.remedy in _ELSEWHERE and given.target == "auto":
@@ -43,11 +47,22 @@ def drafted(instructions: Instructions, finding: Finding, given: Request) -> Req
     if finding.kind == "routine" and given.target in ("auto", "skill"):
         _sketch_skill(instructions, finding, request)
     if not request.lesson and not request.edits:
-        raise RetroError(
-            f"Wording {finding.id} takes judgment. `retro show {finding.id}` has the evidence; then run\n"
-            f"  retro propose {finding.id} --lesson 'One general line.'"
-        )
+        raise RetroError(_how_to_word(finding))
     return request
+
+
+def _how_to_word(finding: Finding) -> str:
+    if finding.status == "wrong" and finding.place:
+        edits = {"edits": [{"file": finding.place.file, "line": finding.place.line, "new": "…"}]}
+        return (
+            f"{finding.place.file}:{finding.place.line} misleads, and no session shows what it should say. "
+            f"Give `retro propose {finding.id} --file F` the new line:\n  {json.dumps(edits, ensure_ascii=False)}"
+        )
+    hint = finding.subject.get("advice") or finding.subject.get("note")
+    return (
+        f"Wording {finding.id} takes judgment.{f' {hint}' if hint else ''}\n"
+        f"Read `retro show {finding.id}`, then run: retro propose {finding.id} --lesson 'One general line.'"
+    )
 
 
 def _corrections(instructions: Instructions, finding: Finding) -> list[Edit]:
@@ -67,4 +82,5 @@ def _sketch_skill(instructions: Instructions, finding: Finding, request: Request
     steps = finding.subject.get("steps", "").splitlines()
     if steps and not (name and instructions.skill(name)):
         request.target, request.skill, request.steps = "skill", name, steps
-        request.lesson = request.lesson or finding.title
+        request.topic = request.topic or " ".join(plain_words(steps[0])[:_NAME_WORDS])
+        request.lesson = request.lesson or f"Work through the usual routine, whose first step is: {steps[0]}"

@@ -5,9 +5,11 @@ from __future__ import annotations
 import difflib
 from collections.abc import Sequence
 
+import msgspec
+
 from agent_retro.base.errors import RetroError
 from agent_retro.instructions.changes import Change, add_lines, change_to
-from agent_retro.instructions.document import parse_document, read_content, split_lines
+from agent_retro.instructions.document import parse_document, read_content, read_document, split_lines
 from agent_retro.instructions.markdown import without_bullet
 from agent_retro.instructions.model import Instructions, shown_name
 from agent_retro.instructions.targets import checked_target
@@ -46,6 +48,14 @@ def edited(instructions: Instructions, edits: Sequence[Edit]) -> list[Change]:
     return [*changes, *reversed(moves)]
 
 
+def pinned(instructions: Instructions, edit: Edit) -> Edit:
+    """With the text of its line, so that drafting it again later cannot hit another line."""
+    if edit.old or edit.line <= 0:
+        return edit
+    lines = read_document(checked_target(instructions, _prose_file(instructions, edit.file))).lines
+    return msgspec.structs.replace(edit, old="".join(lines[edit.line - 1 : edit.line]))
+
+
 def _prose_file(instructions: Instructions, name: str) -> str:
     """A request is no way to write code or settings, which would run."""
     path = checked_target(instructions, name)
@@ -74,18 +84,18 @@ def _found(name: str, text: str, edit: Edit) -> tuple[int, int]:
     old = "\n".join(split_lines(edit.old))
     if not old.strip() and not edit.line:
         raise RetroError(f"An edit of {name} needs `old`, the text to change, or a `line` number.")
-    if edit.line:
-        if not 0 < edit.line <= len(lines):
-            raise RetroError(f"{name} has no line {edit.line}; it has {len(lines)}.")
+    start = -1
+    if 0 < edit.line <= len(lines):
         offset = sum(len(line) + 1 for line in lines[: edit.line - 1])
-        old = old or lines[edit.line - 1]
         start = text.find(old, offset, offset + len(lines[edit.line - 1]) + len(old))
-    elif (copies := text.count(old)) > 1:
-        raise RetroError(f"{old[:80]!r} stands {copies} times in {name}. Give more of it, or its `line`.")
-    else:
+    elif not old:
+        raise RetroError(f"{name} has no line {edit.line}; it has {len(lines)}.")
+    if start < 0:
+        if (copies := text.count(old)) > 1:
+            raise RetroError(f"{old[:80]!r} stands {copies} times in {name}. Give more of it, or its `line`.")
         start = text.find(old)
     if start < 0:
         close = difflib.get_close_matches(old[:500], [line[:500] for line in lines[:5000]], 1)
         hint = f" The closest line is: {close[0][:160]}" if close else ""
-        raise RetroError(f"{old[:80]!r} is not in {name}{f' at line {edit.line}' if edit.line else ''}.{hint}")
+        raise RetroError(f"{old[:80]!r} is not in {name}.{hint}")
     return start, start + len(old)

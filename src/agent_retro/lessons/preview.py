@@ -63,6 +63,10 @@ def preview(instructions: Instructions, changes: Sequence[Change], agents: Seque
 
 def _check_writable(instructions: Instructions, path: Path, outcome: Outcome) -> None:
     file = instructions.file(path)
+    if outcome.file.startswith(".agents/") and not (instructions.project.checkout / ".agents").is_dir():
+        raise RetroError(
+            f"{outcome.file} lies in .agents/, which this project does not have, and retro never starts it."
+        )
     if file and file.kind == "log":
         raise RetroError(f"{outcome.file} is a daily log, which retro never changes.")
     if file and os.stat(path).st_nlink > 1:

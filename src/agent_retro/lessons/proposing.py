@@ -20,7 +20,7 @@ from agent_retro.instructions.targets import checked_target, is_shared
 from agent_retro.lessons import checks
 from agent_retro.lessons.applied import team_record, team_record_text
 from agent_retro.lessons.discretion import private_part, secret_in
-from agent_retro.lessons.editing import edited
+from agent_retro.lessons.editing import edited, pinned
 from agent_retro.lessons.journal import commit, deciding
 from agent_retro.lessons.model import Lesson, Proposal, Route
 from agent_retro.lessons.preview import preview
@@ -45,6 +45,7 @@ def propose(
     sessions = list(dict.fromkeys([*counted, *(cited.session for cited in request.evidence)]))
     replaced = replaces.id if replaces else ""
     agents: list[str] = [*request.agents] or _agents(history, sessions)
+    request.edits = [pinned(instructions, edit) for edit in request.edits]
     notes = checks.check_finding(finding, request) if finding else []
     if request.evidence and request.lesson:
         notes += checks.check_grounds(history, request, finding)
@@ -162,13 +163,13 @@ def _check_discretion(project: Project, draft: Proposal) -> None:
     if secret_in(draft.reason) or (draft.request and secret_in(draft.request.how_to_apply)):
         raise RetroError("The reason holds what looks like a secret. Say where it is kept, not what it is.")
     for change in draft.changes:
-        text = "\n".join(change.new_lines)
+        text = "\n".join([*change.new_lines, *(addition.section for addition in change.additions)])
         shared = change.file in draft.shared
         if secret_in(text, public if shared else moving):
             raise RetroError(
                 f"The new text of {change.file} holds what looks like a secret. Say where it is kept instead."
             )
-        if any(harmless(line) != line and line not in moving for line in change.new_lines):
+        if any(harmless(line) != line and line not in moving for line in text.split("\n")):
             raise RetroError(f"The new text of {change.file} holds control characters. Give it as plain text.")
         if shared and (private := private_part(project, text, public)):
             raise RetroError(

@@ -17,7 +17,7 @@ from agent_retro.instructions.destinations import shared_files, source_of
 from agent_retro.instructions.front_matter import scalar
 from agent_retro.instructions.loading import BRIEFING_NAME, user_file
 from agent_retro.instructions.markdown import inert
-from agent_retro.instructions.memory import LINE_AIM, LINE_LIMIT, entry_text, index_line, memory_of
+from agent_retro.instructions.memory import LINE_AIM, LINE_LIMIT, cut_text, entry_text, index_line, memory_of
 from agent_retro.instructions.model import AGENT_NAMES, Instructions
 from agent_retro.instructions.targets import uses_agents_folder
 from agent_retro.instructions.wording import key_words, plain_words
@@ -110,6 +110,8 @@ def _remember(instructions: Instructions, request: Request, role: str, spared: C
     kind = request.type or "feedback"
     memory = memory_of(instructions, role)
     lesson, topic = routed.lesson.line, topic_of(request)
+    while not request.topic and topic.count("-") > 1 and len(f"- [{lesson}](retro_{kind}_{topic}.md)") > LINE_LIMIT:
+        topic = topic.rpartition("-")[0]
     path = _unused(memory.folder, f"retro_{kind}_{topic}", ".md", spared)
     parts = {"**Why:** ": request.why, "**How to apply:** ": request.how_to_apply}
     if kind != "reference":
@@ -137,7 +139,8 @@ def _pointer(title: str, name: str, lesson: str) -> str:
         for line in (titled, *[bare] * linkable):
             if len(line) <= limit:
                 return line
-    return index_line(title.partition(" ")[0], name, lesson)
+    room = LINE_LIMIT - len(f"- []({name})")
+    return f"- [{cut_text(lesson, room)}]({name})" if linkable else index_line(title.partition(" ")[0], name, lesson)
 
 
 def _scope_to_paths(instructions: Instructions, request: Request, agents: Sequence[str], routed: Routed) -> None:

@@ -100,7 +100,7 @@ def _on_failure(finding: Finding, statement: Statement) -> Bearing:
             return "says"
         return "misleads" if failing == "prescribes" and not working and replaceable(finding) else ""
     named = [term for term in terms if _names(statement.text, term)]
-    if finding.subject.get("cause") == "lint":
+    if finding.subject.get("category") == "lint":
         return "says" if len(named) > 1 and statement.is_rule else ""
     if named and statement.is_rule:
         named = [term for term in terms if term in named or _names(statement.heading, term)]

@@ -35,7 +35,7 @@ def topics() -> dict[str, Topic]:
 def topic_of(finding: Finding) -> Topic | None:
     if finding.kind == "refusal" and finding.subject.get("command") in ("git commit", "git push"):
         return topics()["commit-unasked"] if finding.subject.get("by") == "person" else None
-    return _by_finding().get(finding.id) or topics().get(finding.subject.get("cause", ""))
+    return _by_finding().get(finding.id) or topics().get(finding.subject.get("category", ""))
 
 
 def fits(alternatives: list[str], statement: Statement) -> bool:
