@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 LONGEST_END = 250_000
+CUT_MARGIN = 20_000
 
-_MARGIN = 20_000
 _PASSES = 4
 _GENERAL = ("key", "token", "secret", "password", "custom")
 _RUN = "x" * SHORTEST_RUN
@@ -72,7 +72,8 @@ class Redactor:
         if len(text) <= 2 * LONGEST_END:
             return self.redact(text)
         # What lies next to the cut goes too, since half a secret cannot be recognised.
-        return f"{self.redact(text[:LONGEST_END])[:-_MARGIN]}\n…\n{self.redact(text[-LONGEST_END:])[_MARGIN:]}"
+        start, end = self.redact(text[:LONGEST_END]), self.redact(text[-LONGEST_END:])
+        return f"{start[:-CUT_MARGIN]}\n…\n{end[CUT_MARGIN:]}"
 
     def _spans(self, text: str) -> list[Span]:
         spans = _built_in(text)

@@ -34,6 +34,13 @@ def output_excerpt(text: str) -> str:
     return GAP.join([text[:start], *_diagnostics(text[start:end]), text[end:]])
 
 
+def first_diagnostic(text: str, start: int, end: int) -> int | None:
+    """Its position. This alone may be given text that is not redacted."""
+    lowered = text[start:end].encode("ascii", "replace").lower()
+    positions = (lowered.find(word.encode()) for word in _DIAGNOSTIC_WORDS)
+    return min((start + position for position in positions if position >= 0), default=None)
+
+
 def _diagnostics(text: str) -> list[str]:
     lowered = text.lower()
     if len(lowered) != len(text):  # a letter whose lower case is longer would shift every position

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
+from agent_retro.base.redaction import CUT_MARGIN, LONGEST_END
 from agent_retro.base.text import strip_escapes
 from agent_retro.transcripts import excerpt
 from agent_retro.transcripts.model import THREAD_SPAN, Refuser, Session, Status, Step, Thread, ThreadKind, Usage
@@ -151,7 +152,7 @@ class Recorder:
         if brief == 0 or not output:
             call.output = ""
         elif brief is None:
-            call.output = excerpt.output_excerpt(self.redact(strip_escapes(output)))
+            call.output = self._excerpt(strip_escapes(output))
         else:
             call.output = self._opening(strip_escapes(output), brief)
         if at and call.time:
@@ -239,6 +240,16 @@ class Recorder:
             step.path = redact(step.path)[:1000]
         if step.name:
             step.name = redact(step.name)[:300]
+
+    def _excerpt(self, output: str) -> str:
+        """Of a huge output, the redactor keeps the ends. The first diagnostic between them is kept too."""
+        clean = self.redact(output)
+        start = LONGEST_END - CUT_MARGIN
+        if len(output) > 2 * LONGEST_END and (found := excerpt.first_diagnostic(output, start, -start)) is not None:
+            near = self.redact(output[found - 2 * CUT_MARGIN : found + 2 * CUT_MARGIN])[CUT_MARGIN:-CUT_MARGIN]
+            half = len(clean) // 2
+            clean = excerpt.GAP.join([clean[:half], near, clean[half:]])
+        return excerpt.output_excerpt(clean)
 
     def _opening(self, text: str, length: int) -> str:
         """The redacted start of a text. The rest is read only if there is a secret near it, or a key may reach it."""
