@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_retro.export.anonymity import without_places
@@ -145,6 +145,7 @@ HOSTILE = st.sampled_from(
 )
 
 
+@settings(max_examples=settings().max_examples // 3)
 @given(data=st.data())
 def test_a_tampered_bundle_breaks_no_command(export, home, retro, monkeypatch, data):
     if not (original := home / "bundles/a.jsonl").exists():

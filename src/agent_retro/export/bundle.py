@@ -60,8 +60,8 @@ def _signals_and_quotes(history: History, session: Session, quotes: dict[int, li
     lines: list[Line] = []
     for signal in [*others, *(reaction for reaction in reactions if reaction.step in told)]:
         fields = each_text(msgspec.to_builtins(signal), lambda text: text[:MAX_QUOTE])
-        values = list(_values(fields))
-        texts = [value for _, value in values if isinstance(value, str)]
+        values = list(_values(signal))
+        texts = [value[:MAX_QUOTE] for _, value in values if isinstance(value, str)]
         for name, value in values:
             if type(value) is int and value and name.endswith(("step", "steps")):
                 quotes[value] += texts
@@ -76,10 +76,10 @@ def _signals_and_quotes(history: History, session: Session, quotes: dict[int, li
 
 def _values(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     """Every plain value, however deep, with the name of its field."""
-    if isinstance(value, dict):
-        for key, item in value.items():
+    if isinstance(value, msgspec.Struct):
+        for key, item in msgspec.structs.asdict(value).items():
             yield from _values(item, key)
-    elif isinstance(value, list):
+    elif isinstance(value, list | tuple):
         for item in value:
             yield from _values(item, name)
     else:
