@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Iterator
-
-import msgspec
+from typing import NamedTuple
 
 from agent_retro.signals.causes import RULES, Cause, Rule
 
@@ -44,7 +43,7 @@ _VARYING = (
 )
 
 
-class Diagnostic(msgspec.Struct, array_like=True, gc=False):
+class Diagnostic(NamedTuple):  # no msgspec: the hook reads failures too
     cause: Cause
     subject: str
     """What the cause is about: the program, module, flag, path, rule or test. Without a known cause, the message."""

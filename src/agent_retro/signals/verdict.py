@@ -81,9 +81,12 @@ def judge_call(step: Step) -> Verdict | None:
         # Other clients hand back a command that is still running, and may never say how it ended.
         unsure = step.status == "ok" and step.exit_code is None and step.tool not in _ALWAYS_REPORT_FAILURE
         return judge_command(step.text, step.output, step.status == "error", unsure=unsure)
-    if step.status == "ok" or _NOT_RUN.match(step.output):
-        return None
-    return Verdict(step.tool, [_of_tool(step)] if step.output.strip() else [])
+    return judge_tool(step.tool, step.path, step.output) if step.status == "error" else None
+
+
+def judge_tool(tool: str, path: str, output: str) -> Verdict | None:
+    """For a tool other than the shell, which the client reported as failed."""
+    return None if _NOT_RUN.match(output) else Verdict(tool, [_of_tool(path, output.strip())] if output.strip() else [])
 
 
 def judge_command(command_line: str, output: str, failed: bool, *, unsure: bool = False) -> Verdict | None:
@@ -178,14 +181,13 @@ def _signed_lines(commands: Sequence[Command], working: Sequence[Command], outpu
     return lines
 
 
-def _of_tool(step: Step) -> Diagnostic:
-    output = step.output.strip()
+def _of_tool(path: str, output: str) -> Diagnostic:
     first = " ".join(output.partition("\n")[0].split())[:160]
     if _SLIPS.match(output):
         return Diagnostic("slip", generalise(re.split(r"[.:,]", first)[0]), first)
-    if step.path and re.match(r"(?:File|Path|Directory) (?:does not exist|not found)|Path \S+ does not exist", output):
-        return Diagnostic("path", step.path, first.partition(" Note: ")[0])
-    if step.path and "exceeds maximum allowed" in first:
-        return Diagnostic("size", step.path, first.partition(". Please")[0])
+    if path and re.match(r"(?:File|Path|Directory) (?:does not exist|not found)|Path \S+ does not exist", output):
+        return Diagnostic("path", path, first.partition(" Note: ")[0])
+    if path and "exceeds maximum allowed" in first:
+        return Diagnostic("size", path, first.partition(". Please")[0])
     known = [one for one in known_diagnostics(output) if one.cause not in MID_WORK]
     return known[0] if known else unknown_diagnostic(output) or Diagnostic("other", generalise(first), first)
