@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from agent_retro.base.errors import RetroError
 from agent_retro.base.text import count
 from agent_retro.cli.inspect_study import Study
 from agent_retro.cli.inspect_target import Target, find_session, read_target
@@ -98,6 +99,10 @@ def command(
         _say_empty(None, as_json)
         return
     session = find_session(history, target)
+    if session.partial:
+        raise RetroError(
+            f"Only excerpts of {session.short} came with a teammate's bundle. Give the path of its transcript."
+        )
     log = Log(session.id)
     if restart and (aside := log.set_aside()):
         remark(f"The old log is kept as {aside}.")

@@ -12,7 +12,7 @@ from agent_retro.base.memory_index import front_matter_end
 from agent_retro.base.text import estimate_tokens, one_line
 from agent_retro.findings.citations import quoted_from
 from agent_retro.study.definitions import SOURCES
-from agent_retro.study.disqualifiers import Disqualifier, disqualify
+from agent_retro.study.disqualifiers import Disqualifier, disqualify, nearest_lines
 from agent_retro.study.edits import Edit, edit_of
 from agent_retro.study.entries import Fix
 from agent_retro.study.inspection import Inspection, UsedSkill
@@ -50,6 +50,7 @@ class Verdict(msgspec.Struct, kw_only=True):
     section: str
     line: int
     diff: str
+    nearest_lines: list[str]
 
 
 def weigh_fix(inspection: Inspection, timeline: Sequence[Event], id: str, fix: Fix) -> Verdict:
@@ -71,6 +72,7 @@ def weigh_fix(inspection: Inspection, timeline: Sequence[Event], id: str, fix: F
         section=edit.section,
         line=edit.start + 1,
         diff=edit.diff,
+        nearest_lines=nearest_lines(edit),
     )
     if failed:
         return verdict
@@ -79,6 +81,8 @@ def weigh_fix(inspection: Inspection, timeline: Sequence[Event], id: str, fix: F
         verdict.status, (verdict.disqualifier, verdict.reason) = "disqualified", objection
     elif not edit.lines:
         verdict.status, verdict.reason = "deferred", "definition unavailable: it may say this already."
+    elif skill.definition.source == "excerpt":
+        verdict.status, verdict.reason = "deferred", "Only part of the skill's text is known: the rest may say this."
     return verdict
 
 

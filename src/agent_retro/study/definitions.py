@@ -78,7 +78,7 @@ def find_definition(instructions: Instructions, session: Session, name: str, spa
     installed = instructions.skill(name)
     folder = session.relative(span.start.folder) if span and span.start.folder else ""
     file = installed.file.name if installed else posixpath.join(folder, SKILL_FILE) if folder else ""
-    today = _redacted("\n".join(installed.file.document.lines)) if installed else []
+    today = _redacted("\n".join(installed.file.document.lines)) if installed else _uninstalled(span)
     then = _redacted(_in_git(instructions, file, span.first.time if span else 0.0))
     told = loaded_text(span) if span else ""
     options: list[tuple[Source, list[str]]] = [("git", then), ("today", today)]
@@ -113,6 +113,15 @@ def file_lines(instructions: Instructions, file: str) -> list[str]:
     try:
         return _redacted(read_text(located(instructions.project, file)))
     except RetroError:
+        return []
+
+
+def _uninstalled(span: Span | None) -> list[str]:
+    """The file where the session found it, as in a plugin of another agent's."""
+    path = posixpath.join(span.start.folder, SKILL_FILE) if span else ""
+    try:
+        return _redacted(read_text(path)) if os.path.isabs(path) and not path.startswith("//") else []
+    except (RetroError, ValueError):
         return []
 
 

@@ -22,6 +22,7 @@ SAID_ALREADY = 0.8
 """The share of a new sentence's key words that one passage must hold to say the same."""
 CONTRADICTS = 0.6
 LEAST_WORDS = 2
+NEAREST = 3
 TOKENS_PER_STEP = 100
 """The least that a step of rework is taken to cost. Older transcripts record too few tokens."""
 
@@ -59,7 +60,7 @@ def disqualify(
     if recurrence.one_off:
         return "one-off", (
             f"It looks like a one-off: the skill ran in {count(recurrence.other_sessions, 'other session')}, and code "
-            "finds no such rework elsewhere. If `retro search` does, cite that in `also_seen`."
+            "finds no such rework elsewhere."
         )
     added = estimate_tokens("\n".join(edit.new)) - estimate_tokens("\n".join(edit.lines[edit.start : edit.end]))
     cost, saving = added * recurrence.runs, _wasted(inspection, rework) * (1 + recurrence.seen_in)
@@ -67,6 +68,16 @@ def disqualify(
         counted = f"about {cost:,} tokens over {count(recurrence.runs, 'run')}, against {saving:,} of rework"
         return "costs more", f"It adds more than it saves: {fix.costs_more.rstrip('.') or counted}."
     return None
+
+
+def nearest_lines(edit: Edit) -> list[str]:
+    """The passages most like the new text, for whoever must judge whether the skill says it in other words."""
+    written = [_Passage(*passage) for passage in passages(edit.lines)]
+    words = key_words(" ".join(edit.new))
+    holders = {word: sum(word in key_words(one.text) for one in written) for word in words}
+    shares = [(words & key_words(one.text), one) for one in written if not edit.start < one.first <= edit.end]
+    ranked = sorted(shares, key=lambda pair: -sum(1 / holders[word] for word in pair[0]))
+    return [str(passage) for shared, passage in ranked if len(shared) >= LEAST_WORDS][:NEAREST]
 
 
 def _declared(written: Sequence[_Passage], line: int) -> _Passage | None:

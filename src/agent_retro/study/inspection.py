@@ -104,6 +104,9 @@ class Inspection:
         """The outcome of the last turn in which the agent worked, judged like a run."""
         main = self.threads.get(0, [])
         worked = max((at for at, step in enumerate(main) if step.kind == "call"), default=len(main) - 1)
+        spans = (span for skill in self.skills for span in skill.spans)
+        if last_run := next((span for span in spans if main and main[worked].number in span.numbers), None):
+            return judge(last_run, self.facts)
         first = max((at for at in range(worked + 1) if opens_turn(main[at])), default=0)
         last = next((at for at in range(worked + 1, len(main)) if opens_turn(main[at])), len(main))
         if not main[first:last]:

@@ -45,8 +45,8 @@ _WORDINGS: tuple[tuple[RuleKind, re.Pattern[str]], ...] = (
     (
         "never",
         re.compile(
-            r"\b(?:never|do not|don['’]t|must not|avoid|forbidden|nunca|jamais|niemals|никогда)\b"
-            r"|禁止|しないこと|てはいけ|不要|不得|금지",
+            r"(?<!they )(?<!you )(?<!that )(?<!we )\b(?:never|do not|don['’]t|must not|avoid|forbidden)\b"
+            r"|\b(?:nunca|jamais|niemals|никогда)\b|禁止|しないこと|てはいけ|不要|不得|금지",
             re.I,
         ),
     ),

@@ -76,12 +76,14 @@ def find_runs(history: History) -> list[Run]:
 
 
 def find_usage(history: History, instructions: Instructions) -> Usage:
-    """It opens only the sessions in which a skill started, and is cached."""
+    """It opens only the sessions in which a skill started, and is cached. A teammate's excerpts hold no whole run."""
     installed = installed_names(instructions)
 
     def build() -> Usage:
         usage = Usage()
-        for session in {session.id: session for session, _ in history.signals(SkillStart)}.values():
+        for session in {
+            session.id: session for session, _ in history.signals(SkillStart) if not session.partial
+        }.values():
             steps = history.steps(session)
             usage.runs += (run for _, run in session_runs(history, session, steps, installed))
             for step in filter(is_unknown_skill, steps):

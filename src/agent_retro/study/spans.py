@@ -18,8 +18,10 @@ NEXT_WORK = 20
 """How many steps after a message are searched for what the agent did about it."""
 QUESTION_REACH = 400
 """A question in so many last characters of a turn is one that the agent waits on."""
+OPTIONS_REACH = 2000
 
 _FORKED = re.compile(r'Skill "[^"]*" completed \(forked')
+_OPTION = re.compile(r"\**\s*\n[\s*#-]*(?:Option )?(?:1|[Aa])[.):]")
 _QUESTION = re.compile(r"[?？؟](?![\w=&.\[(`])")
 
 
@@ -123,8 +125,12 @@ def opens_turn(step: Step) -> bool:
 
 
 def asks(step: Step) -> bool:
-    """Whether these words of the agent's end on a question."""
-    return step.kind == "agent" and bool(_QUESTION.search(step.text[-QUESTION_REACH:]))
+    """Whether these words of the agent's end on a question, or on one with its options."""
+    ending = step.text[-OPTIONS_REACH:] if step.kind == "agent" else ""
+    questions = [found.end() for found in _QUESTION.finditer(ending)]
+    return bool(questions) and (
+        len(ending) - questions[-1] < QUESTION_REACH or bool(_OPTION.match(ending, questions[-1]))
+    )
 
 
 def changes_files(step: Step) -> bool:

@@ -74,7 +74,11 @@ def _retries(steps: list[Step], facts: Facts) -> Iterator[Event]:
     groups: dict[int, list[Failure]] = {}
     for failure in filter(None, (facts.failures.get(step.number) for step in steps)):
         if failure.recovery and not (failure.routine and failure.action != "shell"):
-            groups.setdefault(failure.recovery.step, []).append(failure)
+            # Calls that were sent together fail together, and are mended together.
+            alike = (at for at, one in groups.items() if at > failure.step and one[0].signature == failure.signature)
+            together = groups.pop(next(alike, failure.recovery.step), [])
+            worked = max(one.recovery.step for one in (*together, failure) if one.recovery)
+            groups[worked] = [*groups.get(worked, []), *together, failure]
     edits = [step.number for step in steps if changes_files(step)]
     for worked, failures in groups.items():
         first = failures[0]
@@ -140,7 +144,9 @@ def _reaction(session: Session, step: Step, last: Step | None, again: list[Step]
     if reaction and reaction.pushback:
         said_done = last and last.kind == "agent" and step.tag == "typed" and _DONE.search(last.text[:300])
         what = (
-            "a report that it does not work" if reaction.kind == "failure report" else f"a correction ({reaction.kind})"
+            "the result was reported not to work"
+            if reaction.kind == "failure report"
+            else f"the agent was corrected ({reaction.kind})"
         )
         yield Event(f"c{step.number}", "correction", steps, what + f"; {files} edited again" * bool(again), quote)
         if last and said_done and again:

@@ -16,6 +16,7 @@ from agent_retro.study.inspection import Inspection, Remark, UsedSkill
 from agent_retro.study.log import Log
 from agent_retro.study.skipped import Candidate
 from agent_retro.study.timeline import Event, Kind
+from agent_retro.transcripts.model import Session
 from agent_retro.views.output import Tone, date, duration, iso_time, plain, styled
 
 Item = TypeVar("Item")
@@ -171,11 +172,19 @@ def verdict_lines(verdict: Verdict) -> list[str]:
     passed = sum(test.passed for test in verdict.tests)
     lines = [f"{styled(verdict.status, 'good' if verdict.status == 'recommended' else 'warn')} ({passed} of 3)"]
     lines += [f"  {test.name} {'passed' if test.passed else 'missing'}: {test.detail}" for test in verdict.tests]
-    return [
-        *lines,
-        *[f"  {verdict.reason}"] * (passed == 3 and bool(verdict.reason)),
-        *[verdict.diff] * bool(verdict.diff),
-    ]
+    if passed == len(verdict.tests) and verdict.reason:
+        lines.append(f"  {verdict.reason}")
+    if verdict.disqualifier == "one-off":
+        lines.append("  If `retro search` finds the same mistake in another session, cite it in `also_seen`.")
+    if verdict.recurrence:
+        lines += [
+            f"  Also at {Session(one.session, '').short}:{one.step}: “{one_line(one.quote, 160)}”"
+            for one in verdict.recurrence.examples
+        ]
+    if verdict.nearest_lines and verdict.disqualifier != "ignored":
+        lines.append("  If one of these asks for it already, log the fix again with `already_says` and `replaces`:")
+        lines += [f"    {line}" for line in verdict.nearest_lines]
+    return [*lines, verdict.diff] if verdict.diff else lines
 
 
 def log_lines(log: Log) -> list[str]:

@@ -69,9 +69,9 @@ def _section(heading: str, lines: Sequence[str]) -> list[str]:
 
 
 def _event(event: Event) -> str:
-    quote = f": “{_text(event.quote)}”" if event.quote else ""
+    quote = f" (“{_text(event.quote)}”)" if event.quote else ""
     doubt = " (not judged)" * event.needs_judgment
-    return f"- {steps_text(event.steps).capitalize()}, **{event.kind}**{doubt}. {_text(event.text)}{quote}"
+    return f"- {steps_text(event.steps).capitalize()}, **{event.kind}**{doubt}: {_text(event.text)}{quote}"
 
 
 def _brief(verdict: Verdict) -> str:
