@@ -133,6 +133,14 @@ def test_of_the_paths_that_the_instructions_name_only_those_tripped_over_are_fou
     assert (finding.status, finding.place.line) == ("wrong", 1)
 
 
+def test_the_same_path_in_two_projects_is_two_paths(project, retro):
+    for day, folder in enumerate((project, project.with_name("blog"))):
+        folder.mkdir(exist_ok=True)
+        Claude(folder, day=day).person(f"Task {day}").read("app.yml", missing=True).read("app.yaml").save()
+
+    assert retro("--all-projects", "--json").json["findings"] == []
+
+
 def test_a_path_that_is_there_now_or_was_about_to_be_made_is_no_finding(project, daily):
     (project / "TODO.md").touch()
     daily(lambda s, _: s.read("TODO.md", missing=True).read("plan.md", missing=True).write("plan.md"), range(8))
@@ -194,6 +202,12 @@ def test_commits_that_git_hooks_abort(daily):
     daily(failing("git commit -m 'Add tax'", "isort...Failed\n- hook id: isort\n- files were modified by this hook"))
 
     assert only().title == "Git hooks (isort) keep aborting `git commit`"
+
+
+def test_a_commit_that_fails_a_check_was_aborted_by_a_hook_of_any_make(daily):
+    daily(lambda s, day: s.shell("git commit -am tax", f"cart.ts({day},1): error TS230{day}: No such name", code=1))
+
+    assert only().title == "Git hooks (compile) keep aborting `git commit`"
 
 
 def test_an_old_warning_that_is_met_again_and_again(daily):

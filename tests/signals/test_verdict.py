@@ -145,19 +145,43 @@ def test_the_signature_comes_from_the_diagnostic_line(command, output, signature
     [
         ("ruff check", "shop/cart.py:3:1: F401 [*] `os` imported but unused", "F401"),
         ("ruff check", "E722 Do not use bare `except`\n --> shop/cart.py:9:5", "E722"),
-        ("pylint shop", "shop/cart.py:1:0: C0114: Missing docstring (missing-module-docstring)", "missing-module-docstring"),
-        ("npx eslint .", "  7:9  error  Unexpected any  @typescript-eslint/no-explicit-any", "@typescript-eslint/no-explicit-any"),
+        (
+            "pylint shop",
+            "shop/cart.py:1:0: C0114: Missing docstring (missing-module-docstring)",
+            "missing-module-docstring",
+        ),
+        (
+            "npx eslint .",
+            "  7:9  error  Unexpected any  @typescript-eslint/no-explicit-any",
+            "@typescript-eslint/no-explicit-any",
+        ),
         ("golangci-lint run", "cart.go:9:2: shadows a builtin (predeclared)", "predeclared"),
-        ("cargo clippy", "= help: visit https://rust-lang.github.io/rust-clippy/master/index.html#needless_return\nerror: x", "needless_return"),
-        ("rubocop", "app/cart.rb:2:3: C: [Correctable] Style/GuardClause: Use a guard.\n1 offense", "Style/GuardClause"),
-        ("./gradlew ktlintCheck", "Cart.kt:3:1: Wildcard import (standard:no-wildcard-imports)\nBUILD FAILED", "standard:no-wildcard-imports"),
+        (
+            "cargo clippy",
+            "= help: visit https://example.com/rust-clippy/index.html#needless_return\nerror: x",
+            "needless_return",
+        ),
+        (
+            "rubocop",
+            "app/cart.rb:2:3: C: [Correctable] Style/GuardClause: Use a guard.\n1 offense",
+            "Style/GuardClause",
+        ),
+        (
+            "./gradlew ktlintCheck",
+            "Cart.kt:3:1: Wildcard import (standard:no-wildcard-imports)\nBUILD FAILED",
+            "standard:no-wildcard-imports",
+        ),
         ("mvn checkstyle:check", "[ERROR] Cart.java:4:1: Missing a Javadoc comment. [JavadocMethod]", "JavadocMethod"),
         ("swiftlint", "Cart.swift:8:9: error: Force Cast Violation: avoid it (force_cast)", "force_cast"),
         ("dotnet build", "Cart.cs(3,9): error CA1822: Member 'Total' can be static", "CA1822"),
-        ("phpcs", " 12 | ERROR | Line is too long (Generic.Files.LineLength.MaxExceeded)", "Generic.Files.LineLength.MaxExceeded"),
+        (
+            "phpcs",
+            " 12 | ERROR | Line is too long (Generic.Files.LineLength.MaxExceeded)",
+            "Generic.Files.LineLength.MaxExceeded",
+        ),
         ("npx prettier --check .", "[warn] Code style issues found in 2 files.", "formatting"),
     ],
-)  # fmt: skip
+)
 def test_a_lint_failure_is_known_by_its_rule(command, output, rule):
     assert judge_command(f"{command} | tail", output, False).signature == f"lint: {rule}"
 

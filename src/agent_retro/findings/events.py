@@ -57,7 +57,7 @@ def _pushback(history: History) -> Iterator[Event]:
             continue
         said = Evidence(session.id, one.step, _opening(text), one.time, "person")
         if one.pushback:
-            title = f"Pushback ({one.kind})" + f" after: {one_line(one.after, 70)}" * bool(one.after)
+            title = f"Pushback ({one.kind})" + f" after the agent {one_line(one.after, 70)}" * bool(one.after)
             yield Event("pushback", title, said, one.strength + 0.3 * one.durable, one.kind)
         else:
             yield Event("rule", "A lasting preference", said, one.durability)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -78,8 +79,14 @@ def due_sessions(page: Page) -> set[str]:
 
 
 def _varied(events: Sequence[Event], limit: int) -> list[Event]:
-    """A failure that came five times in one session is one event."""
+    """A failure that came five times in one session is one event, and no kind takes more than half the places."""
     first: dict[str, Event] = {}
     for event in events:
         first.setdefault(event.group if event.kind == "failure" else event.evidence.quote, event)
-    return list(first.values())[:limit]
+    taken: collections.Counter[str] = collections.Counter()
+    chosen: list[Event] = []
+    spare: list[Event] = []
+    for event in first.values():
+        taken[event.kind] += 1
+        (chosen if taken[event.kind] * 2 <= limit else spare).append(event)
+    return sorted((chosen + spare)[:limit], key=lambda event: -event.strength)

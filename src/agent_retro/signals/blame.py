@@ -26,7 +26,7 @@ def blame(commands: Sequence[Command], working: Sequence[Command], diagnostic: D
     if diagnostic:
         named = [one for one in commands if _is_named(one, diagnostic, working=one in working)]
         speaking = [one for one in commands if one.program == diagnostic.line.partition(":")[0].strip()]
-        fitting = [one for purpose in _PURPOSES.get(diagnostic.cause, ()) for one in commands if one.purpose == purpose]
+        fitting = [one for purpose in _PURPOSES.get(diagnostic.cause, ()) for one in working if one.purpose == purpose]
         for candidates in ([one for one in named if one in speaking], named, speaking, fitting):
             if candidates:
                 return candidates[0]

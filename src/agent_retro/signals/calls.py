@@ -9,6 +9,8 @@ from agent_retro.shell import Command, parse
 from agent_retro.transcripts.model import Session, Step, portable
 
 MAX_QUOTE = 110
+_MAX_LEAD = 160
+_LONG_FOLDERS = re.compile(r"(?<![\w:/])(?:[A-Z]:)?[/\\][\w.@/\\-]{40,}(?=[/\\][\w.-])")
 # Wrappers that change nothing about how a program is found or what it sees.
 _TRANSPARENT = frozenset({"env", "time", "nice", "nohup", "xargs", "bash", "sh", "zsh", "find"})
 
@@ -21,11 +23,13 @@ def call_quote(step: Step, command: Command | None = None) -> str:
         own = r"\W+".join(map(re.escape, (command.path, *command.words[:1])))
         found = re.search(own, text) or re.search(re.escape(command.path), text)
         if found:
-            start = text.rfind("".join(lead), max(0, found.start() - 60), found.end())
+            start = text.rfind("".join(lead), max(0, found.start() - _MAX_LEAD), found.end())
             text = text[found.start() if start < 0 else start :]
     first = text.strip().partition("\n")[0]
     runs_on = re.search(r"""(?:\\| ["']|<<-? ?\S+)$""", first)
     line = " ".join((text if runs_on else first)[: MAX_QUOTE * 4].split())
+    if len(line) > MAX_QUOTE and text != step.path:
+        line = _LONG_FOLDERS.sub("…", line)
     if len(line) <= MAX_QUOTE:
         return line
     return "…" + line[-MAX_QUOTE:] if text == step.path else line[:MAX_QUOTE].rstrip() + "…"
@@ -34,7 +38,7 @@ def call_quote(step: Step, command: Command | None = None) -> str:
 def call_form(command: Command) -> str:
     """How the program was started, without what it worked on: `PYTHONPATH=. uv run pytest`."""
     variables = [
-        one if re.fullmatch(r"\w+=[\w.][\w./-]{0,20}", one) else one.partition("=")[0] + "=…"
+        one if re.fullmatch(r"\w+=(?:[\w.][\w./-]{0,20}|\$PWD|\$\(pwd\))", one) else one.partition("=")[0] + "=…"
         for one in command.variables
     ]
     wrappers = [one for one in command.wrappers if one.partition(" ")[0] not in _TRANSPARENT]

@@ -65,7 +65,8 @@ _ENVIRONMENT = (
     Rule("shell", "is not a valid statement separator", "", "PowerShell syntax"),
     Rule("shell", "missing file specification after redirection", "", "PowerShell syntax"),
     Rule("shell", "operator is reserved for future use", "", "PowerShell syntax"),
-    Rule("shell", "a parameter cannot be found that matches", "", "PowerShell syntax"),
+    Rule("shell", "a parameter cannot be found", r"^[A-Z]\w+-[A-Z]\w+ ?: ", "PowerShell syntax"),
+    Rule("option", "a parameter cannot be found", rf"name {_QUOTED}"),
     Rule("shell", "parsererror", r"^ParserError:|CategoryInfo.*ParserError", "PowerShell syntax"),
     Rule("shell", "command not found", r"\b(?:Get|Set|New|Select|Remove|Write|Test|Where)-[A-Z]", "PowerShell in bash"),
     Rule("shell", "not found", r"\b[A-Z]:[A-Za-z]{6,}\S*: command not found", "Windows path"),
@@ -242,6 +243,7 @@ _CODE = (
     Rule(
         "coverage", "coverage", r"Required test coverage of \S+ not reached|overage (?:threshold )?for .* not me[e]?t"
     ),
+    Rule("test", "error: expect("),
     Rule("test", "assert", r"AssertionError|AssertionFailed|assertion .*failed|Failed asserting"),
     Rule(
         "test",

@@ -9,7 +9,7 @@ from typing import Literal
 from agent_retro.history.signal import Signal
 from agent_retro.shell import parse
 from agent_retro.signals.calls import call_form
-from agent_retro.signals.diagnostics import MAX_LINE, generalise, known_diagnostics
+from agent_retro.signals.diagnostics import MAX_LINE, generalise, known_diagnostics, unknown_diagnostic
 from agent_retro.transcripts.model import Session, Step
 
 _FRAMING = re.compile(
@@ -42,8 +42,9 @@ def detect(session: Session, steps: Sequence[Step]) -> Iterator[HookEvent]:
         line, script = hook_message(step.text), script_name(step.path)
         if not line or re.match(r"retro\b", line) or "agent-retro" in step.path:
             continue
-        if step.status == "error" and line.startswith("#") and (known := known_diagnostics(step.text)):
-            line = known[0].line
+        if step.status == "error" and "\n" in step.text.strip():
+            complaint = next(iter(known_diagnostics(step.text)), None) or unknown_diagnostic(step.text)
+            line = hook_message(complaint.line) if complaint else line
         if line in told:  # The client records it twice: as told to the model, and as an attachment.
             told[line].script = told[line].script or script
             continue
@@ -78,7 +79,7 @@ def rewriting_hooks(steps: Sequence[Step]) -> dict[int, str]:
 
 def hook_message(text: str) -> str:
     """The first line that the hook or the rule itself wrote, without the advice to the model that may follow."""
-    text = text.strip()
+    text = re.sub(r"(?s)^(Permission to use \w+) with command .* (has been denied)", r"\1 … \2", text.strip())
     framing = _FRAMING.match(text)
     line = " ".join(text[framing.end() if framing else 0 :].strip().partition("\n")[0].split())
     line = re.split(r"(?<=\.) (?=To wait|If you have|Try a diff|The tool use was)", line)[0]

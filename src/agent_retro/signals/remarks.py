@@ -17,7 +17,9 @@ Topic = Literal["undone", "shared", "old"]
 
 _CONTEXT = 110
 _BEFORE = 45
-_TOOLS = r"(?:linter|lint|(?:auto-?)?formatter|hook|ruff|prettier|biome|eslint|goimports|rubocop)"
+_TOOLS = (
+    r"(?:linter|lint|(?:auto-?)?formatter|(?:the|a|commit|edit|use) hook|ruff|prettier|biome|eslint|goimports|rubocop)"
+)
 _OTHER = r"(?:another|other|concurrent|parallel)[ -](?:\w+ )?(?:agent|session)"
 # A topic, words that spare most texts the pattern, and the pattern. It takes a report of an event, not talk of one.
 _PATTERNS: tuple[tuple[Topic, tuple[str, ...], str], ...] = (
@@ -30,9 +32,10 @@ _PATTERNS: tuple[tuple[Topic, tuple[str, ...], str], ...] = (
     ),
     (
         "shared",
-        ("other agent", "other session", "concurrent", "parallel"),
-        rf"\b{_OTHER}(?:'s (?:in-flight|uncommitted|unstaged|staged|wip)\b"
-        r"| (?:has |had |just )?(?:pushed|moved|switched|swept|clobbered|overwrote|is (?:\w+ly )?editing)\b"
+        ("other agent", "other session", "other active", "concurrent", "parallel"),
+        rf"\b{_OTHER}(?:'s (?:in-flight|in-progress|uncommitted|unstaged|staged|wip)\b"
+        r"|s? (?:has |had |just )?(?:pushed|moved|switched|swept|clobbered|overwrote)\b"
+        r"|s? (?:process )?(?:is|are) (?:actively |still |also )?(?:editing|committing|rewriting|live in)\b"
         r"|[^.\n]{0,60}\bmy (?:commit|edit|change|branch|work))",
     ),
     ("old", ("pre-existing", "preexisting"), r"\b(?:is|are|was|were|a|the|only) pre-?existing\b"),

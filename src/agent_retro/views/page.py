@@ -157,7 +157,10 @@ def _finding(
         yield _quote(page.history, evidence, width)
     for line in _within(finding.subject.get("cause", ""), room - 7, min(1, lesson_lines)):
         yield _INDENT + styled("Cause: ", "faint") + line
-    for at, line in enumerate(_within(next_step(finding), room - 2, lesson_lines)):
+    remedy = next_step(finding)
+    if finding.status == "wrong" and finding.place:
+        remedy = f"Correct {finding.place.file}:{finding.place.line}. {remedy}"
+    for at, line in enumerate(_within(remedy, room - 2, lesson_lines)):
         yield _INDENT + styled(("  " if at else "→ ") + line, "good")
 
 

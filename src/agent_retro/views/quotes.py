@@ -8,7 +8,7 @@ import unicodedata
 from agent_retro.base.text import harmless
 
 _FOLDERS = re.compile(r"(?<![\w:/])(?:[A-Z]:|~)?(?:[/\\]?[\w.@-]+[/\\]){3,}(?=[\w.@-]+[/\\][\w.@-])")
-_LEAST_CALL = 28
+_LEAST_CALL = 24
 _LONGEST_WORD = 12
 
 

@@ -110,29 +110,22 @@ GIT = {
     ),
 }
 
-# By what was denied: how to say it, and the setting that allows it.
+# By what was denied: how to say it, and by agent the setting that allows it.
 SANDBOX = {
     "the network": (
         "using the network",
-        "Allow the hosts (Claude Code: `sandbox.network.allowedDomains`, or `sandbox.excludedCommands` for SSH; "
-        "Codex: `sandbox_workspace_write.network_access`).",
+        {"claude": "sandbox.network.allowedDomains", "codex": "sandbox_workspace_write.network_access"},
     ),
     "local ports": (
         "opening local ports",
-        "Allow local ports (Claude Code: `sandbox.network.allowLocalBinding`; "
-        "Codex: `sandbox_workspace_write.network_access`).",
+        {"claude": "sandbox.network.allowLocalBinding", "codex": "sandbox_workspace_write.network_access"},
     ),
     "files outside the project": (
         "writing outside the project",
-        "Make the folders in the evidence writable (Claude Code: `sandbox.filesystem.allowWrite`; "
-        "Codex: `sandbox_workspace_write.writable_roots`).",
+        {"claude": "sandbox.filesystem.allowWrite", "codex": "sandbox_workspace_write.writable_roots"},
     ),
-    ".git": (
-        "writing to .git",
-        "Let git run outside the sandbox (Claude Code: `sandbox.excludedCommands`; Codex: a `prefix_rule`).",
-    ),
-    "commands": (
-        "working",
-        "Let it run outside the sandbox (Claude Code: `sandbox.excludedCommands`; Codex: a `prefix_rule`).",
-    ),
+    ".git": ("writing to .git", {}),
+    "commands": ("working", {}),
 }
+UNSANDBOXED = {"claude": "sandbox.excludedCommands", "codex": "prefix_rule"}
+"""By agent, what lets a command run outside the sandbox."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from agent_retro.findings.model import Finding
 from agent_retro.findings.tools.group import Group
-from agent_retro.findings.tools.hits import Failed, assemble, command_values, failure_hit, session_count
+from agent_retro.findings.tools.hits import Failed, assemble, command_values, failure_hit
 from agent_retro.findings.tools.wording import word
 from agent_retro.signals.failures import Failure
 
@@ -18,6 +18,8 @@ _BY_COMMAND = frozenset({"timeout", "http"})
 _FOUND_ELSEWHERE = frozenset({"lint", "path", "size", "slip"})
 # Two sessions with the same of these are still chance.
 _COMMON = frozenset({"compile", "test", "conflict", "timeout", "git", "http", "port", "other"})
+# A sandbox's denial may look like any of these, until the same command works outside it.
+_SANDBOX_MASKS = frozenset({"network", "login", "permission", "service", "timeout", "other"})
 _MENDED_BY_A_WAY = frozenset({"task", "option", "command", "module", "version", "permission", "service", "other"})
 
 Key = tuple[str, str]
@@ -29,7 +31,6 @@ def find_causes(failures: Sequence[Failed]) -> Iterator[Finding]:
     for session, failure in failures:
         if key := _key(failure, offline=session.agent in offline):
             groups[key].append((session, failure))
-    _join_rare_sandbox_denials(groups)
     _join_by_fix(groups)
     for (cause, subject), members in groups.items():
         group = Group(cause, subject, members)
@@ -58,16 +59,19 @@ def find_causes(failures: Sequence[Failed]) -> Iterator[Finding]:
 def _key(failure: Failure, *, offline: bool) -> Key | None:
     cause, subject = failure.cause, failure.subject
     program = failure.command.partition(" ")[0]
-    if cause == "sandbox":
-        return cause, subject
-    if (cause == "network" and offline) or (cause in ("network", "login") and _left_sandbox(failure)):
-        return "sandbox", "the network"
-    if _left_sandbox(failure) and cause in ("other", "test", "timeout", "permission", "service"):
-        return "sandbox", failure.command
+    if cause == "sandbox" or (cause == "network" and offline) or (cause in _SANDBOX_MASKS and _left_sandbox(failure)):
+        # What people allow is git, or their builds and tests, whichever resources each then needs.
+        by_git = failure.purpose in ("vcs", "push", "commit") and subject not in (
+            "local ports",
+            "files outside the project",
+        )
+        return "sandbox", "git" if by_git else "work"
     if failure.command == "cd" and cause == "directory" and not failure.folder:
         return None  # From the top of the project, that is a folder which does not exist.
     if failure.strayed:
         return "directory", ""
+    if failure.purpose == "commit" and cause in ("lint", "compile", "test"):
+        return "git hook", ""  # Nothing but a hook makes a commit run checks.
     if cause in _FOUND_ELSEWHERE or (not subject and cause in ("compile", "test", "other")):
         return None
     if cause in _ONE_PROBLEM:
@@ -94,13 +98,6 @@ def _left_sandbox(failure: Failure) -> bool:
     return bool(failure.recovery and failure.recovery.kind == "unsandboxed")
 
 
-def _join_rare_sandbox_denials(groups: dict[Key, list[Failed]]) -> None:
-    """The same settings mend them all, and apart none of them would be seen."""
-    for key in (("sandbox", "local ports"), ("sandbox", ".git")):
-        if key in groups and session_count(groups[key]) < 3:
-            groups["sandbox", "files outside the project"] += groups.pop(key)
-
-
 def _join_by_fix(groups: dict[Key, list[Failed]]) -> None:
     """Failures that the same change mends have one cause, whatever they print. The oldest gives its key to all."""
     first: dict[str, Key] = {}
@@ -124,6 +121,9 @@ def _trigger(group: Group) -> dict[str, object]:
     signatures = [one for one in group.signatures if one != "other"][:_MAX_SIGNATURES]
     trigger: dict[str, object] = {"error": signatures} if signatures else {"outcome": "failed"}
     heads = group.commands(limit=_MAX_SIGNATURES)
+    recurring = group.commonest(lambda failure: failure.command, _MAX_SIGNATURES, least=2)
+    # A head that one session alone has used, such as that of a scratch script, will not come again.
+    heads = list(dict.fromkeys(head if head in recurring else head.partition(" ")[0] for head in heads))
     if group.members[0][1].action != "shell":
         trigger["tool"] = heads
     elif group.cause not in ("shell", "directory", "command") and (commands := command_values(heads)):

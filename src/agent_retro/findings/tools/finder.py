@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import collections
 from collections.abc import Iterator
+from pathlib import Path
 
 from agent_retro.findings.model import Finding
 from agent_retro.findings.tools.causes import find_causes
+from agent_retro.findings.tools.hits import Failed
 from agent_retro.findings.tools.hooks import find_hooks
 from agent_retro.findings.tools.lint import find_lint_rules
 from agent_retro.findings.tools.loops import find_loops
@@ -20,7 +23,13 @@ def find_tool_findings(history: History) -> Iterator[Finding]:
     failures = history.signals(Failure)
     yield from find_causes(failures)
     yield from find_lint_rules(failures)
-    yield from find_paths(failures, history.project.checkout)
+    # A path means something only within its project.
+    projects: dict[Path, list[Failed]] = collections.defaultdict(list)
+    for session, failure in failures:
+        foreign = history.scope.all_projects and session.project_id != history.project.id
+        projects[Path(session.project) if foreign else history.project.checkout].append((session, failure))
+    for checkout, own in projects.items():
+        yield from find_paths(own, checkout)
     yield from find_refusals(history)
     yield from find_hooks(history)
     yield from find_loops(history)

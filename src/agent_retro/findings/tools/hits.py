@@ -56,7 +56,10 @@ def assemble(kind: Kind, key: str, title: str, hits: Sequence[Hit], confidence: 
     hits = sorted(hits, key=lambda hit: (hit.occurrence.time, hit.occurrence.session, hit.occurrence.step))
     best = _best(hits)
     evidence = [hit.evidence for hit in best]
-    if fix := next((hit.fix for hit in best if hit.fix), None):
+    # Of the ways out, show the one that the finding names.
+    named = fields.get("subject", {}).get("fix", "").partition("=")[0].split()[:1]
+    fixes = [hit.fix for hit in (*best, *hits) if hit.fix and all(word in hit.fix.quote for word in named)]
+    if fix := next(iter(fixes), None):
         evidence.insert(_BEFORE_THE_FIX, fix)
     fields["subject"] = {name: value for name, value in fields.get("subject", {}).items() if value}
     fields["terms"] = list(dict.fromkeys(filter(None, fields.get("terms", ()))))

@@ -16,7 +16,7 @@ def find_hooks(history: History) -> Iterator[Finding]:
     groups: dict[tuple[str, str], list[tuple[Session, HookEvent]]] = collections.defaultdict(list)
     for session, one in history.signals(HookEvent):
         # A broken hook is one thing to mend, whatever it prints. One that blocks may have several demands.
-        broken = (one.script or one.event) if one.outcome == "failed" else ""
+        broken = one.script if one.outcome == "failed" else ""
         groups[one.outcome, broken or one.signature].append((session, one))
     for (outcome, subject), members in groups.items():
         if session_count(members) < 2:

@@ -32,7 +32,7 @@ def find_paths(failures: Sequence[Failed], checkout: Path) -> Iterator[Finding]:
             groups["path", _shareable(_missing_part(failure))].append((session, failure))
     for cause, path in sorted(groups, reverse=True):
         # Files in a folder that is itself known to be missing.
-        parents = (posixpath.join(*path.split("/")[:end]) for end in range(1, path.count("/") + 1))
+        parents = ("/".join(path.split("/")[:end]) for end in range(1, path.count("/") + 1))
         if cause == "path" and (parent := next((one for one in parents if (cause, one) in groups), None)):
             groups[cause, parent] += groups.pop((cause, path))
     for (cause, path), members in groups.items():

@@ -123,7 +123,8 @@ def _by_person(subject: str, members: Sequence[Refused], reactions: Reactions) -
         terms=names,
         lesson=f"Do not run {listing([code(name) for name in names], 'or')} unless asked.",
         scope="personal",
-        trigger=_matching(about),
+        # Others may run the same command to everyone's content, so only a refused run is the mistake.
+        trigger={**_matching(about), "outcome": "refused"},
     )
 
 

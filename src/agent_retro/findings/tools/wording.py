@@ -7,9 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from agent_retro.base.text import one_line
-from agent_retro.findings.tools.advice import GIT, SANDBOX, SHELLS
+from agent_retro.findings.tools.advice import GIT, SANDBOX, SHELLS, UNSANDBOXED
 from agent_retro.findings.tools.group import Group
-from agent_retro.findings.tools.hits import brief, code, listing
+from agent_retro.findings.tools.hits import brief, code, commonest, listing
+from agent_retro.instructions.model import AGENT_NAMES
+from agent_retro.signals.failures import Failure
 
 
 class Wording(NamedTuple):
@@ -65,9 +67,7 @@ def _rewritten(group: Group, hook: str) -> Wording:
 
 
 def _sandbox(group: Group) -> Wording:
-    denied = group.commonest(lambda one: one.subject if one.cause == "sandbox" else "", 2) or [group.subject]
-    if group.subject != "files outside the project":
-        denied = [group.subject if group.subject in SANDBOX else "commands"]
+    denied = group.commonest(_denied, 2, least=2) or group.commonest(_denied, 2) or ["commands"]
     commands = _commands(group)
     # The same words come from the system itself, so only a run outside the sandbox proves it.
     proven = group.share(lambda one: one.recovery and one.recovery.kind == "unsandboxed")
@@ -79,8 +79,25 @@ def _sandbox(group: Group) -> Wording:
         f"The sandbox {what}: ask to run {'them' if ' and ' in commands else 'it'} outside it from the first try.",
         ["sandbox", group.command],
         "setting",
-        " ".join(SANDBOX[one][1] for one in denied),
+        _sandbox_advice(group, denied),
     )
+
+
+def _sandbox_advice(group: Group, denied: Sequence[str]) -> str:
+    agent = commonest((session.id, session.agent) for session, _ in group.members)[0]
+    # git needs SSH keys and its own folder too, which no one setting gives it.
+    settings = [] if group.subject == "git" else [SANDBOX[one][1].get(agent, "") for one in denied]
+    names = listing([f"`{name}`" for name in dict.fromkeys(settings) if name])
+    if names:
+        return f"Allow it with {names} in the settings of {AGENT_NAMES[agent]}."
+    how = f" ({AGENT_NAMES[agent]}: `{UNSANDBOXED[agent]}`)" if agent in UNSANDBOXED else ""
+    return f"Let {_commands(group)} run outside the sandbox{how}."
+
+
+def _denied(failure: Failure) -> str:
+    if failure.cause == "sandbox":
+        return failure.subject if failure.subject != "commands" else ""
+    return "the network" if failure.cause in ("network", "login") else ""
 
 
 def _shell(group: Group) -> Wording:
@@ -139,11 +156,13 @@ def _option(group: Group) -> Wording | None:
         return Wording(f"{code(group.command)} is given arguments that it rejects: {_message(group, 50)}", 0.7)
     rejected = listing([one if " " in one else code(one) for one in options], "or")
     said = f"{code(group.command)} does not take {rejected} here"
-    return Wording(said, 0.75, said + ".", [group.command, *options[:1]], "machine")
+    return Wording(said, 0.75, said + ".", [group.command, *options[:1]])
 
 
 def _module(group: Group) -> Wording:
-    return Wording(f"{code(group.command)} cannot import {code(group.subject)}", 0.9, terms=[group.subject])
+    recurring = group.commonest(lambda one: one.command, 1, least=2)
+    program = recurring[0] if recurring else group.command.partition(" ")[0]
+    return Wording(f"{code(program)} cannot import {code(group.subject)}", 0.9, terms=[group.subject])
 
 
 def _git(group: Group) -> Wording:
@@ -154,8 +173,8 @@ def _git(group: Group) -> Wording:
 
 
 def _git_hook(group: Group) -> Wording:
-    hooks, command = group.commonest(lambda failure: failure.subject.lower()), code(group.command)
-    names = ", ".join(hooks)
+    hooks = group.commonest(lambda failure: failure.subject.lower() if failure.cause == "git hook" else "")
+    names, command = ", ".join(hooks or group.commonest(lambda failure: failure.cause)), code(group.command)
     lesson = f"Run the checks of the git hooks ({names}) before {command}, and stage what they change."
     return Wording(f"Git hooks ({names}) keep aborting {command}", 0.85, lesson, hooks)
 
