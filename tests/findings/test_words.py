@@ -5,8 +5,8 @@ import pytest
 from agent_retro.cli.scope import open_history
 from agent_retro.findings.citations import verify
 from agent_retro.findings.retrospective import find_all
-from agent_retro.findings.words import lexicon, themes
 from agent_retro.history.scope import Scope
+from agent_retro.signals.words import lexicon, themes
 from agent_retro.triggers.parsing import parse_trigger
 from tests.builders import Claude
 
@@ -30,6 +30,7 @@ def found(**scope):
         findings = [one for one in find_all(history) if one.kind in ("preference", "routine", "rework")]
         for finding in findings:
             assert len(finding.title) <= 110
+            assert finding.trigger is None or parse_trigger(finding.trigger)
             assert all(verify(history, cited).by == "person" for cited in finding.evidence)
         return findings
 
@@ -121,6 +122,39 @@ def test_a_rule_stated_on_two_days_is_a_finding(project, texts):
 )
 def test_what_only_looks_like_a_lesson_is_none(project, texts):
     say(project, *texts)
+
+    assert found() == []
+
+
+def test_a_correction_that_comes_back_is_rework(project):
+    sessions = say(project, "No, that's the wrong currency symbol.", "Wrong currency symbol again!")
+
+    (finding,) = found()
+
+    assert (finding.kind, finding.sessions) == ("rework", sessions)
+
+
+def test_a_rules_trigger_holds_peoples_own_words_but_no_paths(project):
+    say(project, "Never edit old migrations.", "never edit old migrations in /home/ann/shop")
+
+    (finding,) = found()
+
+    assert finding.trigger == {"like": ["Never edit old migrations."]}
+
+
+def test_a_themes_trigger_matches_the_requests_and_nothing_like_them(project, retro):
+    asked = say(project, "is the coupon code tested?", "テストも追加してください", "Can we add a test?")
+    say(project, "Remove that test.", "don't add a test this time", first_day=4)
+    (finding,) = found()
+
+    replayed = retro("guard", "replay", "--trigger", f"asks={finding.trigger['asks']}", "--json").json
+
+    assert [match["session"] for match in replayed["matches"]] == asked
+
+
+def test_a_rule_that_was_reversed_once_is_no_finding(project):
+    say(project, "No, use yarn instead of npm.", "Use yarn instead of npm!", "Always use yarn instead of npm.")
+    say(project, "From now on use npm instead of yarn.", first_day=5)
 
     assert found() == []
 

@@ -21,6 +21,7 @@ _PHRASES = {
     "pushback": "draws pushback ({})",
     "says": "is told {}",
     "like": "is told something like {}",
+    "asks": "is asked for {}",
 }
 _LINKS = {
     "unless": ", unless it ",

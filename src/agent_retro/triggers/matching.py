@@ -120,6 +120,7 @@ def _fits_whole(pattern: Pattern, act: Act) -> bool:
             (not pattern.pushback or (bool(act.pushback) and not {"any", act.pushback}.isdisjoint(pattern.pushback)))
             and (not pattern.says or any(_says(phrase, act.text) for phrase in pattern.says))
             and (not pattern.like or _is_like(pattern.like, act.text))
+            and (not pattern.asks or _asks(pattern.asks, act.text))
         )
     return (
         (not pattern.outcome or act.outcome in pattern.outcome)
@@ -158,6 +159,12 @@ def paths_of(act: Act, at: int, how: str) -> list[str]:
 
 def _says(phrase: str, text: str) -> bool:
     return fits(f"*{' '.join(phrase.casefold().split())}*", " ".join(text.casefold().split()))
+
+
+def _asks(themes: tuple[str, ...], text: str) -> bool:
+    from agent_retro.signals.words.themes import asked_for
+
+    return not asked_for(text).isdisjoint(themes)
 
 
 def _is_like(sentences: tuple[str, ...], text: str) -> bool:

@@ -31,6 +31,7 @@ class Pattern(NamedTuple):
     pushback: tuple[str, ...] = ()
     says: tuple[str, ...] = ()
     like: tuple[str, ...] = ()
+    asks: tuple[str, ...] = ()
     unless: tuple[Pattern, ...] = ()
     sorts: frozenset[str] = CALLS
     """The sorts of act that can fit it at all."""

@@ -28,7 +28,7 @@ _KEYS = {
     "edit": frozenset({"edit", "shell"}),
     "added": frozenset({"edit"}),
     **dict.fromkeys(("path", "tool", "error", "output", "outcome"), CALLS),
-    **dict.fromkeys(("pushback", "says", "like"), frozenset({MESSAGE})),
+    **dict.fromkeys(("pushback", "says", "like", "asks"), frozenset({MESSAGE})),
 }
 _NESTED = ("chance", "needs", "since", "after")
 
@@ -42,6 +42,14 @@ def parse_trigger(written: object, source: str = "") -> Trigger:
     if since and not needs:
         raise reader.fault("trigger.since", "says from when `needs` counts, and there is no `needs`")
     return Trigger(mistake, chance or (() if needs else (_usual_chance(mistake),)), needs, since, after)
+
+
+def _choices(key: str) -> tuple[str, ...] | None:
+    if key != "asks":
+        return _CHOICES.get(key)
+    from agent_retro.signals.words.themes import themes
+
+    return tuple(themes())
 
 
 def _usual_chance(mistake: Pattern) -> Pattern:
@@ -102,7 +110,7 @@ class _Reader:
         sorts = frozenset.intersection(*(_KEYS[key] for key in keys))
         if not sorts:
             raise self.fault(name, f"can never hold: no step has {' and '.join(f'`{key}`' for key in keys)} at once")
-        fields: dict[str, Any] = {key: self.texts(table[key], f"{name}.{key}", _CHOICES.get(key)) for key in keys}
+        fields: dict[str, Any] = {key: self.texts(table[key], f"{name}.{key}", _choices(key)) for key in keys}
         fields["command"] = tuple(self.commands(text, f"{name}.command") for text in fields.get("command", ()))
         for key in ("read", "edit", "path"):
             fields[key] = tuple(glob.strip().replace("\\", "/").removeprefix("./") for glob in fields.get(key, ()))

@@ -10,12 +10,14 @@ from agent_retro.findings.model import Finding
 from agent_retro.findings.words.groups import Group, as_finding, most_telling, occasions, shortened, titled
 from agent_retro.findings.words.phrases import phrase_groups
 from agent_retro.findings.words.requests import Message, Request, list_messages, requests_of
-from agent_retro.findings.words.rules import rule_groups
+from agent_retro.findings.words.rules import correction_groups, rule_groups
 from agent_retro.findings.words.skills import skill_groups
 from agent_retro.findings.words.themes import pasted_reviews, theme_groups
 from agent_retro.history.history import History
 from agent_retro.signals.pushback import Reaction
 
+SMALL_HISTORY = 12
+"""Up to this many sessions, two occasions make a finding of anything but a routine."""
 TOGETHER = 0.5
 """A group is a step of another's routine when this share of its messages are the other's too."""
 WITHIN = 0.8
@@ -31,6 +33,7 @@ def find_in_words(history: History) -> list[Finding]:
 
 def findings_of(messages: Sequence[Message]) -> list[Finding]:
     requests = [request for message in messages for request in requests_of(message)]
+    small = len({message.session.id for message in messages}) <= SMALL_HISTORY
     claimed: set[Request] = set()
 
     def claim(groups: Iterable[Group]) -> list[Group]:
@@ -39,11 +42,11 @@ def findings_of(messages: Sequence[Message]) -> list[Finding]:
         return listed
 
     named = claim([*skill_groups(messages, requests), *pasted_reviews(messages)])
-    free = [request for request in requests if request not in claimed]
-    named += claim(theme_groups(free, len({message.session.id for message in messages})))
+    named += claim(theme_groups(requests, claimed, small=small))
     stated = claim(rule_groups(requests, claimed))
     typed = claim(phrase_groups(requests, claimed))
-    others = _joined([*typed, *stated])
+    corrected = claim(correction_groups(requests, claimed, small=small))
+    others = _joined([*typed, *stated, *corrected])
     prompts = {message for group in others if "steps" in group.subject for message in _messages(group)}
     named = [group for group in named if len(prompts.intersection(_messages(group))) < WITHIN * len(_messages(group))]
     team = _is_team(messages)

@@ -13,15 +13,20 @@ from agent_retro.findings.model import Evidence, Finding, Kind, Occurrence, find
 from agent_retro.findings.words.requests import Request
 from agent_retro.findings.words.stance import RULE, firmness, signs
 from agent_retro.signals.meaning import embed
+from agent_retro.signals.words.lexicon import lexicon
 
 OCCASION_SECONDS = 8 * 3600
 """Sessions that follow one another within a working day are one occasion."""
 RESTATED = "People keep restating a rule"
 QUOTES = 5
+TRIGGER_SENTENCES = 5
 QUOTE_CHARACTERS = 200
 TITLE_CHARACTERS = 110
 EASY_LENGTH = 70
 """A sentence longer than this is read less readily, and tends to hold other matters too."""
+
+
+_PRIVATE = re.compile(r"\w[/\\@]|[@~]|/\w+/|\d{3}|REDACTED")
 
 
 @dataclass
@@ -124,13 +129,28 @@ def as_finding(group: Group, *, team: bool) -> Finding:
         ],
         occurrences=[Occurrence(message.session.id, message.step.number, message.time) for message in messages],
         subject={"phrase": shortened(telling[0].clause, QUOTE_CHARACTERS)} | group.subject,
-        terms=group.terms,
+        terms=group.terms or _shared_words(telling),
         lesson=group.lesson,
         remedy="skill" if group.kind == "routine" else "instructions",
         scope="personal" if alone and group.kind == "preference" else "project",
-        trigger=group.trigger,
+        trigger=group.trigger or _trigger(telling),
         score=group.confidence,
     )
+
+
+def _shared_words(telling: Sequence[Request]) -> list[str]:
+    """The key words of the best request that most of the others hold too, as the person spelled them."""
+    known = lexicon(telling[0].language)
+    words = dict.fromkeys(known.words(telling[0].clause))
+    keys = ((word, key) for word in words for key in known.keys([word]))
+    return [word for word, key in keys if sum(key in one.keys for one in telling) * 2 > len(telling)]
+
+
+def _trigger(telling: Sequence[Request]) -> dict[str, Any] | None:
+    """Knows the request when it comes again. It can reach a team's file, so it holds no link, path or number."""
+    clauses = (one.clause for one in telling if len(one.clause) <= QUOTE_CHARACTERS and not _PRIVATE.search(one.clause))
+    like = list(dict.fromkeys(clauses))[:TRIGGER_SENTENCES]
+    return {"like": like} if like else None
 
 
 def founding_key(requests: Sequence[Request]) -> str:

@@ -87,7 +87,6 @@ def _alike(requests: Sequence[Request], enough: float) -> tuple[list[Request], f
 
 def _group(members: list[Request], likeness: float) -> Group:
     best = most_telling(members)[0]
-    terms = [key for key in dict.fromkeys(best.keys) if sum(key in one.keys for one in members) * 2 > len(members)]
     opening = sum(request.message.opening for request in members) * 2 > len(members)
     lead = "Sessions keep opening with the same request" if opening else "People keep having to ask"
     return Group(
@@ -96,5 +95,4 @@ def _group(members: list[Request], likeness: float) -> Group:
         titled(lead, best.clause),
         members,
         confidence=0.6 if opening else min(0.9, likeness + 0.1),
-        terms=terms,
     )

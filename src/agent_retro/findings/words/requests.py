@@ -7,22 +7,15 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from agent_retro.findings.words.lexicon import Concepts, lexicon
-from agent_retro.findings.words.speech import own_sentences
-from agent_retro.signals import pieces
-from agent_retro.signals.language import identify
 from agent_retro.signals.pushback import Reaction
+from agent_retro.signals.words.clauses import clauses_of
+from agent_retro.signals.words.lexicon import Concepts, lexicon
 from agent_retro.transcripts.model import Session, Step
 
 SHORT_CHARACTERS = 40
 """A longer message that comes twice in a session was sent again, and not asked again."""
 SCRIPTED_CHARACTERS = 80
 SCRIPTED_A_DAY = 6
-# "Use this, not that" stays whole, and so does "label: value".
-_CLAUSE_END = re.compile(
-    r":(?= \S+ \S+ \S)|[,;](?! (?:not|never|instead of|rather than) \S+(?: \S+)?$)(?:\s+|$)"
-    r"|[，；、]|\s(?:[-–—]{1,3}|->|then|but)\s|\s\("
-)
 _HOME = re.compile(r"(?:[A-Za-z]:)?/(?:Users|home)/([^/]+)")
 
 
@@ -65,7 +58,17 @@ class Request:
     @property
     def durable(self) -> bool:
         """The detector judges a whole message, so in a long one it says little of this clause."""
-        return self.message.reaction.durable and len(self.sentence) * 2 >= len(self.message.step.text)
+        return self.message.reaction.durable and self._fills_message
+
+    @property
+    def objects(self) -> bool:
+        """Whether it is most of a message that corrects the agent."""
+        reaction = self.message.reaction
+        return reaction.pushback and reaction.kind != "failure report" and self._fills_message
+
+    @property
+    def _fills_message(self) -> bool:
+        return len(self.sentence) * 2 >= len(self.message.step.text)
 
     @property
     def asks(self) -> bool:
@@ -121,15 +124,4 @@ def requests_of(message: Message) -> Iterator[Request]:
     text = message.step.text
     if message.step.tag == "command":
         text = text.partition(" ")[2]
-    language = message.reaction.language or (
-        "en" if text.isascii() else identify(pieces.words(pieces.fold(text[:300])))
-    )
-    known = lexicon(language)
-    for sentence in own_sentences(text):
-        for clause in _CLAUSE_END.split(sentence):
-            words = known.words(clause)
-            concepts = known.concepts(words)
-            if clause.rstrip().endswith(("?", "？")):
-                concepts["question"] = list(range(len(words)))
-            if (keys := tuple(known.keys(words))) or concepts:
-                yield Request(message, sentence, clause.strip(), language, keys, concepts)
+    return (Request(message, *clause) for clause in clauses_of(text, message.reaction.language))

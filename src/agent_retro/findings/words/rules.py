@@ -1,4 +1,7 @@
-"""Groups the rules that people state ("we use pnpm here") with the other times that they asked for the same."""
+"""Groups the rules that people state ("we use pnpm here") with the other times that they asked for the same.
+
+Corrections that recur in much the same words are gathered in the same way.
+"""
 
 from __future__ import annotations
 
@@ -35,28 +38,54 @@ def rule_groups(requests: Sequence[Request], claimed: set[Request]) -> Iterator[
     """Every member resembles the rule that the group grew from, so a chain of likenesses cannot drift."""
     asking = [one for one in requests if 0 < len(one.keys) <= MOST_KEYS and one.asks and not one.has("passing")]
     asking = [request for request in asking if request not in claimed]
-    if not any(map(firmness, asking)):
+    for members in _gathered(asking, [firmness(request) for request in asking], requests, claimed):
+        if _is_stated(members):
+            yield _group(members)
+
+
+def correction_groups(requests: Sequence[Request], claimed: set[Request], *, small: bool) -> Iterator[Group]:
+    """Objections that name no rule and still say the same. In a long history two may do so by chance."""
+    objections = [one for one in requests if one.objects and 1 < len(one.keys) <= MOST_KEYS and one not in claimed]
+    for members in _gathered(objections, [1] * len(objections), requests, claimed):
+        if len(occasions(members)) >= (2 if small else 3):
+            title = titled("The same correction keeps coming back", most_telling(members)[0].clause)
+            yield Group(founding_key(members), "rework", title, members, confidence=0.8)
+
+
+def _gathered(
+    requests: Sequence[Request], firm: list[int], everything: Sequence[Request], claimed: set[Request]
+) -> Iterator[list[Request]]:
+    """Around each firm request in turn, those that stand on one side of its matter, if they span two occasions.
+
+    Those that a later rule has overruled are added to `claimed`, so that they join no other group either.
+    """
+    if not any(firm):
         return
-    pool = _Pool(asking, _rarity(requests))
+    pool = _Pool(requests, firm, _rarity(everything))
     taken: set[Request] = set()
     for index in pool.seeds():
-        seed = asking[index]
+        seed = requests[index]
         if seed in taken:
             continue
         matter = [one for one in pool.like(index) if one not in taken and not _name_other_things(seed, one)]
         members = standing(matter, seed)
-        if len(occasions(members)) >= 2 and _is_stated(members):
+        if members and any(map(is_lasting, members)):
+            began = min(request.message.time for request in members)
+            overruled = [request for request in matter if request.message.time < began]
+            claimed.update(overruled)
+            taken.update(overruled)
+        if len(occasions(members)) >= 2:
             taken.update(matter)
-            yield _group(members)
+            yield members
 
 
 class _Pool:
     """Requests, laid out so that one can be held against all the others at once."""
 
-    def __init__(self, requests: Sequence[Request], rarity: Mapping[str, float]) -> None:
+    def __init__(self, requests: Sequence[Request], firm: list[int], rarity: Mapping[str, float]) -> None:
         self._requests, self._rarity = requests, rarity
         self._vectors = embed([request.clause for request in requests])
-        self._firmness = np.array([firmness(request) for request in requests])
+        self._firmness = np.array(firm)
         self._sizes = np.array([len(set(request.keys)) for request in requests])
         self._weights = np.array([sum(rarity[key] for key in set(request.keys)) for request in requests])
         self._chooses = np.array([request.has("choose") for request in requests])
@@ -120,5 +149,4 @@ def _group(members: list[Request]) -> Group:
         members,
         confidence=1.0 if any(map(is_lasting, members)) else 0.7,
         lesson=best.clause if firmness(best) and not best.has("question") else "",
-        terms=[key for key in dict.fromkeys(best.keys) if sum(key in one.keys for one in members) > 1],
     )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from agent_retro.findings.words.lexicon import lexicon
 from agent_retro.findings.words.requests import Request
+from agent_retro.signals.words.lexicon import lexicon
 
 RULE = 2
 """The firmness of a rule in so many words."""
