@@ -3,7 +3,7 @@
 import pytest
 
 from agent_retro.history.history import History
-from tests.builders import Codex
+from tests.builders import Claude, Codex
 from tests.effect.story import RULE
 
 
@@ -107,6 +107,14 @@ def test_a_rule_by_path_counts_from_when_it_loaded(story):
     story.session().shell("pip install x").read("pyproject.toml").shell("uv add x").save()
     effect = story.effect()
     assert (effect["after"]["chances"], effect["after"]["mistakes"], effect["broken_by"][0]["loaded"]) == (1, 0, False)
+
+
+def test_other_projects_do_not_count_against_a_projects_lesson(story, tmp_path):
+    story.lesson()
+    story.kept(1)
+    Claude(tmp_path / "other", day=5).person("Go").shell("pip install x").save()
+
+    assert story.effect("--all-projects")["after"]["chances"] == 1
 
 
 def test_the_counts_outlive_the_transcripts(story):

@@ -102,6 +102,7 @@ def test_a_mention_is_no_match(line):
         ("git push --force", "git push origin main --force", "git push --force-with-lease"),
         ("git push --force*", "git push --force-with-lease", "git push -u origin x"),
         ("git push origin main", "git push -u origin main", "git push origin fix/main"),
+        ("sed -i", "sed -i.bak s/a/b/ x", "sed -n 1p x"),
         ("rm -rf", "rm -f -r build", "rm -f build"),
         ("rm -rf node_modules", "rm -fr dist ./node_modules/", "rm -rf dist"),
         ("kubectl delete -n prod", "kubectl -n prod delete pod a", "kubectl -n test delete pod prod"),
@@ -191,7 +192,7 @@ def test_pushback_is_recognised_by_kind_and_words():
 
 
 def test_a_message_is_recognised_by_its_meaning():
-    messages = act("message", "please add a test for that"), act("message", "deploy the staging server")
+    messages = act("message", "write tests for it please"), act("message", "deploy the staging server")
 
     assert judged({"like": "Can you write a test for this?"}, *messages) == "Mc"
 

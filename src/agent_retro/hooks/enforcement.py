@@ -93,21 +93,16 @@ def _add_result(event: Event, act: Act, with_errors: bool) -> None:
     act.outcome = "failed" if event.failed else "ok"
     if not with_errors:
         return
-    from agent_retro.signals.verdict import judge_call
+    from agent_retro.signals.verdict import judge_command, judge_tool
     from agent_retro.transcripts.excerpt import output_excerpt
-    from agent_retro.transcripts.model import Step
 
     output = event.output
     act.output = output_excerpt(output.partition("\n")[2] if output.startswith("Exit code ") else output)
-    step = Step("call", act.text, tool=act.tool, path=act.path, output=act.output)
-    step.action = "shell" if act.sort == "shell" else "other"
-    step.status = "error" if event.failed else "ok"
-    verdict = judge_call(step)
-    if not verdict and event.client == "codex" and act.sort == "shell":
-        # Codex tells a hook no exit code, so there an error that is known by its words has to do.
-        step.status = "error"
-        guess = judge_call(step)
-        verdict = guess if guess and any(one.cause != "other" for one in guess.diagnostics) else None
+    if act.sort == "shell":
+        # Codex tells a hook no exit code, so there the words have to tell.
+        verdict = judge_command(act.text, act.output, event.failed, unsure=event.client == "codex")
+    else:
+        verdict = judge_tool(act.tool, act.path, act.output) if event.failed else None
     if verdict:
         act.outcome, act.errors = "failed", tuple(verdict.signatures)
 

@@ -28,11 +28,10 @@ def before(event: Event) -> Answer | None:
 
 def after(event: Event) -> Answer | None:
     """Give hints, and remember what an order or an override depends on."""
-    accepted = _accepted(event)
-    guards = _cued(event, accepted, "after")
+    guards = _cued(event, _accepted(event), "after")
     if any(guard["mode"] == "hint" for guard in guards):
-        printed = event.output.casefold()
-        guards = [one for one in guards if event.failed or any(word in printed for word in one["printed"])]
+        printed = " ".join([event.output, *(call.path for call in event.calls)]).lower()
+        guards = [one for one in guards if any(word in printed for word in one["printed"])]
     if not guards or not _has_matcher():
         return None
     from agent_retro.hooks.enforcement import follow_up
@@ -53,8 +52,9 @@ def _accepted(event: Event) -> list[Compiled]:
 
         return compile_guards(event.checkout)
 
-    cues = os.path.join(os.path.dirname(os.path.dirname(__file__)), "triggers", "cues.py")
-    sources = [cues, os.path.join(data_folder(), "projects.json"), *stores]
+    package = os.path.dirname(os.path.dirname(__file__))
+    code = [os.path.join(package, "triggers", "cues.py"), os.path.join(package, "signals", "causes.py")]
+    sources = [*code, os.path.join(data_folder(), "projects.json"), *stores]
     return list(load_snapshot(f"guards-{short_key(event.root)}", sources, build))
 
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import count, estimate_tokens
 from agent_retro.history.history import History
+from agent_retro.history.scope import belongs_to
 from agent_retro.instructions.loading import load_instructions
 from agent_retro.instructions.model import AGENT_NAMES, Instructions, Line
 from agent_retro.lessons.exposure import branches_without, lines_of, loaded_at, why_hidden
@@ -73,35 +75,62 @@ class _Tally(msgspec.Struct, array_like=True):
     breaches: list[Breach] = []
 
 
+class _Subject(NamedTuple):
+    """A lesson, ready to be counted. `problem` says why it has no usable trigger."""
+
+    lesson: Lesson
+    lines: list[Line]
+    trigger: Trigger | None
+    problem: str
+
+
 def measure(history: History, lessons: Sequence[Lesson]) -> list[Effect]:
     """In the order given. Only sessions that are new or have grown are read again."""
     if not lessons:
         return []
     instructions = load_instructions(history.project)
-    followed = [(lesson, *_trigger_of(lesson), lines_of(instructions, lesson)) for lesson in lessons]
+    key = f"{instructions.fingerprint} {history.scope.all_projects} {lessons!r}"
+    return history.cached("effects", key, list[Effect], lambda: _measure(history, instructions, lessons))
 
-    def tally(session: Session) -> list[_Tally]:
-        wanted = any(trigger or session.started >= lesson.since for lesson, trigger, _, _ in followed)
-        steps = history.steps(session) if wanted else []
-        timeline = timeline_of(history, session, steps) if wanted else []
-        tallies = []
-        for lesson, trigger, _, lines in followed:
-            since = session.started >= lesson.since
-            known, reason, recorded = loaded_at(lesson, lines, session, steps, timeline) if since else (None, "", False)
-            tallies.append(_Tally(reason, recorded, *_count(history, session, timeline, lesson, trigger, known)))
-        return tallies
 
+def _measure(history: History, instructions: Instructions, lessons: Sequence[Lesson]) -> list[Effect]:
+    subjects = [_Subject(lesson, lines_of(instructions, lesson), *_trigger_of(lesson)) for lesson in lessons]
+    # An edit elsewhere in the instructions changes no count, so this key holds only where each lesson loads.
     places = [
-        [(line.file.name, line.file.globs, list(map(line.loads, AGENT_NAMES))) for line in one[3]] for one in followed
+        [(line.file.name, line.file.globs, list(map(line.loads, AGENT_NAMES))) for line in subject.lines]
+        for subject in subjects
     ]
-    key = msgspec.json.encode([lessons, places], enc_hook=str).decode()
-    by_session = history.cached_by_session("effect", key, list[_Tally], tally)
+    tallied = history.cached_by_session(
+        "tallies", repr((lessons, places)), list[_Tally], lambda session: _tally(history, session, subjects)
+    )
     whole = {session.id for session in whole_sessions(history)}
-    rows = [(session, tallies) for session, tallies in by_session if session.id in whole]
-    return [
-        _effect(instructions, lesson, problem, lines, [(session, tallies[at]) for session, tallies in rows])
-        for at, (lesson, _, problem, lines) in enumerate(followed)
-    ]
+    effects = []
+    for at, subject in enumerate(subjects):
+        rows = [(one, tallies[at]) for one, tallies in tallied if one.id in whole and _concerns(history, subject, one)]
+        effects.append(_effect(instructions, subject, rows))
+    return effects
+
+
+def _concerns(history: History, subject: _Subject, session: Session) -> bool:
+    """A project's lesson says nothing of other projects, nor one's own of a teammate's work."""
+    owner = subject.lines[0].file.owner if subject.lines else "team"
+    if session.author and owner != "team":
+        return False
+    everywhere = owner == "user" or not history.scope.all_projects
+    return everywhere or belongs_to(history.project, session.project_id, session.project)
+
+
+def _tally(history: History, session: Session, subjects: Sequence[_Subject]) -> list[_Tally]:
+    if not any(subject.trigger or session.started >= subject.lesson.since for subject in subjects):
+        return [_Tally() for _ in subjects]
+    steps = history.steps(session)
+    timeline = timeline_of(history, session, steps)
+    tallies = []
+    for lesson, lines, trigger, _ in subjects:
+        since = session.started >= lesson.since
+        known, reason, recorded = loaded_at(lesson, lines, session, steps, timeline) if since else (None, "", False)
+        tallies.append(_Tally(reason, recorded, *_count(history, session, timeline, lesson, trigger, known)))
+    return tallies
 
 
 def _trigger_of(lesson: Lesson) -> tuple[Trigger | None, str]:
@@ -141,9 +170,8 @@ def _count(
     return told_in, untold_in, [] if earlier else list(breaches.values())
 
 
-def _effect(
-    instructions: Instructions, lesson: Lesson, problem: str, lines: list[Line], rows: list[tuple[Session, _Tally]]
-) -> Effect:
+def _effect(instructions: Instructions, subject: _Subject, rows: list[tuple[Session, _Tally]]) -> Effect:
+    lesson, lines, _, problem = subject
     since = [(session, tally) for session, tally in rows if session.started >= lesson.since]
     _allow_for_branches(instructions, lines, since)
     before = [tally.untold for session, tally in rows if session.started < lesson.since and tally.untold]

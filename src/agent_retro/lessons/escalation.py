@@ -99,7 +99,7 @@ def _raised(instructions: Instructions, line: Line) -> Change:
 
 def _removal(instructions: Instructions, lines: list[Line]) -> list[Change]:
     """A heading stands for its whole section, which is the user's to cut."""
-    edits = [Edit(line.file.name, line=line.number, delete=True) for line in lines if not line.heading]
+    edits = [Edit(line.file.name, line.text, line=line.number, delete=True) for line in lines if not line.heading]
     return edited(instructions, edits)
 
 

@@ -45,7 +45,7 @@ def next_rung(history: History, instructions: Instructions, effect: Effect, guar
     """None while there is nothing to do but wait."""
     lesson = effect.lesson
     lines = lines_of(instructions, lesson)
-    own = [one for one in guards if one.guard.lesson == lesson.id]
+    own = [one for one in guards if one.guard.lesson == lesson.id or _same(one.guard.trigger, lesson.trigger)]
     if gone := gone_subject(history, lesson.trigger, lesson.since, effect.last_chance):
         rung = Rung(number=0, kind="retire", text=f"Retire it: {gone}.")
     elif effect.verdict == "never loaded":
@@ -59,6 +59,10 @@ def next_rung(history: History, instructions: Instructions, effect: Effect, guar
     if rung.kind not in ("advice", "tighten"):
         rung.command = f"retro lessons next {lesson.id}"
     return rung
+
+
+def _same(guarded: dict[str, Any], measured: dict[str, Any] | None) -> bool:
+    return {**guarded, "chance": None} == {**(measured or {}), "chance": None}
 
 
 def _make_it_load(instructions: Instructions, effect: Effect, lines: list[Line]) -> Rung:
@@ -83,7 +87,7 @@ def _move(instructions: Instructions, effect: Effect, written: dict[str, Any], l
     if trigger.moment == "after":
         text = "Move it to where it acts: have the hook give it as a hint, right when this failure happens."
         return Rung(number=2, kind="hint", text=text, trigger=written)
-    if not lines or lines[0].file.globs or lines[0].file.kind == "skill":
+    if not lines or any(line.file.globs or line.file.kind == "skill" for line in lines):
         return None
     told = [breach for breach in effect.breaches if breach.loaded]
     ((name, times),) = Counter(breach.skill for breach in told).most_common(1)

@@ -7,6 +7,7 @@ import msgspec
 from agent_retro.history.history import History
 from agent_retro.lessons.applied import list_lessons
 from agent_retro.lessons.verdicts import Verdict
+from agent_retro.lessons.watermark import read_watermark
 
 
 class News(msgspec.Struct):
@@ -26,6 +27,8 @@ def lesson_news(history: History, since: float = 0.0) -> list[News]:
         return []
     from agent_retro.lessons.effect import measure
 
+    # A retrospective that applied nothing leaves the watermark where it was, and has still told the news.
+    since = since if history.scope.show_all else max(since, read_watermark(history.project).reported)
     news = []
     for effect in measure(history, lessons):
         broken = list(dict.fromkeys(breach.session for breach in effect.breaches if breach.last > since))

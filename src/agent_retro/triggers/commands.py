@@ -53,6 +53,8 @@ def _wraps(wanted: Command, given: Command) -> bool:
 def _has_flag(given: Command, flag: str) -> bool:
     if given.has_flag(flag) or ("*" in flag and any(fits(flag, other) for other in given.flags)):
         return True
+    if len(flag) == 2:  # with its value attached, as in `-i.bak` or `-j4`
+        return any(other.startswith(flag) and not other[2:3].isalpha() for other in given.flags)
     return flag[1:].isalpha() and all(given.has_flag(f"-{letter}") for letter in flag[1:])
 
 

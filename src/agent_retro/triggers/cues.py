@@ -64,8 +64,24 @@ def _longest(glob: str) -> str:
 
 
 def printed_cues(pattern: Pattern) -> list[str]:
-    """Words of which one is in the output, if a call that the client took for a success is to fit."""
-    runs = [glob.rpartition(": ")[2] for glob in pattern.error] or list(pattern.output)
-    if runs:
-        return [max(run.replace("*", " ").casefold().split(), key=len, default="") for run in runs]
-    return ["error", "fail", "fatal", "no such", "not found"] if pattern.outcome == ("failed",) else [""]
+    """Texts of which one is in a call's lower-case output or path, if its result is to fit."""
+    if pattern.output:
+        return [_longest_word(glob) for glob in pattern.output]
+    return sorted({cue for glob in pattern.error for cue in _of_signature(glob)}) or [""]
+
+
+def _of_signature(glob: str) -> list[str]:
+    """A signature's subject is taken from the output, or else given by a rule that has words of its own."""
+    from agent_retro.signals.causes import RULES
+    from agent_retro.triggers.wildcards import fits
+
+    rules = [rule for rule in RULES if fits(glob, f"{rule.cause}: {rule.subject}" if rule.subject else rule.cause)]
+    cues = [rule.hint or rule.beside for rule in rules]
+    _, named, subject = glob.partition(": ")
+    return [*cues, _longest_word(subject)] if named else cues if cues and "*" not in glob else [""]
+
+
+def _longest_word(glob: str) -> str:
+    """`<name>` and the like stand for what varies."""
+    words = glob.lower().replace("*", " ").replace(":", " ").split()
+    return max((word for word in words if "<" not in word), key=len, default="")
