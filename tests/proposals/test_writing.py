@@ -181,8 +181,9 @@ def test_what_is_no_file_hangs_nothing(shop, make):
     assert "CLAUDE.md" in shop.refusal()
 
 
-def test_a_huge_instruction_file_is_skipped_and_said(shop):
-    shop.write("CLAUDE.md", "x" * 5_000_000)
+@pytest.mark.parametrize("unit", ["x" * 100, "\n"], ids=["bytes", "lines"])
+def test_a_huge_instruction_file_is_skipped_and_said(shop, unit):
+    shop.write("CLAUDE.md", unit * 30_000)
 
     assert "over the limit" in shop.retro("memory").out
     assert "over the limit" in shop.refusal()

@@ -14,7 +14,8 @@ from pathlib import Path
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import marked_encoding
 
-MAX_FILE_BYTES = 4 * 1024 * 1024
+MAX_FILE_BYTES = 2 * 1024 * 1024
+MAX_FILE_LINES = 20_000
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -99,7 +100,7 @@ def split_lines(text: str) -> list[str]:
     return [body for body, ending in _LINE.findall(text) if body or ending]
 
 
-def read_content(path: Path) -> bytes | None:
+def read_content(path: Path, most_lines: int = MAX_FILE_LINES) -> bytes | None:
     """The file's bytes, or None where there is no file. A pipe, a device or a huge file is refused at once."""
     try:
         status = os.stat(path)
@@ -107,11 +108,14 @@ def read_content(path: Path) -> bytes | None:
             raise RetroError(f"{path} is not a regular file.")
         if status.st_size > MAX_FILE_BYTES:
             raise RetroError(f"{path} holds {status.st_size:,} bytes, over the limit of {MAX_FILE_BYTES:,}.")
-        return path.read_bytes()
+        content = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise RetroError(f"Cannot read {path}: {error.strerror}.") from error
+    if (lines := max(content.count(b"\n"), content.count(b"\r"))) > most_lines:
+        raise RetroError(f"{path} has {lines:,} lines, over the limit of {most_lines:,}.")
+    return content
 
 
 def read_document(path: Path) -> Document:

@@ -93,7 +93,7 @@ def check_finding(finding: Finding, request: Request) -> list[str]:
         if request.edits and not any(says_the_same(new, old) for new, old in reworded):
             return []
         if request.edits or request.lesson == finding.lesson or _adds_nothing(request.lesson, written):
-            raise ignored_error(place, finding.id)
+            raise ignored_error(place)
         return [f"{place} says this in general and was ignored. Approve it only if it tells the agent something new."]
     if finding.status == "covered" and not request.edits:
         return [f"{place} covers this already, and it has not happened since."]
@@ -115,17 +115,17 @@ def check_novelty(instructions: Instructions, request: Request, agents: Sequence
         repeated = key_words(request.lesson) <= key_words(text) or is_firmer(request.lesson, text)
         if repeated and all(line.loads(agent) == "start" for agent in agents):
             if 0 < line_date(instructions.project, line) < max((cited.time for cited in request.evidence), default=0):
-                raise ignored_error(line.place, request.finding)
+                raise ignored_error(line.place)
             if says_the_same(request.lesson, text):
                 raise RetroError(f"This is a duplicate: it is already written at {shown}")
         notes.setdefault(line, f"It is a near-duplicate of {shown}")
     return list(notes.values())
 
 
-def ignored_error(place: str, finding: str) -> RetroError:
+def ignored_error(place: str) -> RetroError:
     return RetroError(
         f"This is already written at {place}, and was ignored since. A duplicate in firmer words would not help.\n"
-        f"`retro lessons track {finding or place}` measures the line, and `retro lessons next` escalates it."
+        f"`retro lessons next` escalates it. If retro did not write it, start with `retro lessons track {place}`."
     )
 
 

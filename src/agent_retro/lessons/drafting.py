@@ -33,7 +33,7 @@ def drafted(instructions: Instructions, finding: Finding, given: Request) -> Req
         return request
     place = f"{finding.place.file}:{finding.place.line}" if finding.place else "the instructions"
     if finding.status == "ignored":
-        raise ignored_error(place, finding.id)
+        raise ignored_error(place)
     if finding.status == "covered":
         raise RetroError(f"{finding.id} needs no proposal: {place} covers it, and it has not happened since.")
     if finding.remedy in _ELSEWHERE and given.target == "auto":

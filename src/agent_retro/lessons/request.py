@@ -93,6 +93,8 @@ def parse_request(text: str, source: str) -> Request:
         written["edits"] = [_known(edit, Edit, source) if isinstance(edit, dict) else edit for edit in written["edits"]]
     if isinstance(written.get("evidence"), list):
         written["evidence"] = [_citation(item) if isinstance(item, dict) else item for item in written["evidence"]]
+    if isinstance(written.get("target"), str):
+        written["target"] = written["target"].strip().lower() or "auto"
     if written.get("target", "auto") not in TARGETS:
         raise RetroError(f"{source}: there is no target {written['target']!r}. There are: {', '.join(TARGETS)}.")
     try:

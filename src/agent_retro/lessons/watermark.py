@@ -20,6 +20,7 @@ from agent_retro.transcripts.model import Session
 
 SCOUT_FOLDER = Path(".agents", "memory", "scout")
 SCOUT_FILE = SCOUT_FOLDER / ".last-retrospective"
+_SCOUT_LINES = 1_000_000  # it has one for each session
 
 
 class Watermark(msgspec.Struct):
@@ -45,7 +46,7 @@ def read_watermark(project: Project) -> Watermark:
 
 
 def read_scout_mark(project: Project) -> ScoutMark:
-    written = _scout_object(project, read_content(project.checkout / SCOUT_FILE))
+    written = _scout_object(project, read_content(project.checkout / SCOUT_FILE, _SCOUT_LINES))
     try:
         moment = datetime.datetime.fromisoformat(written["lastRun"]).timestamp() if written.get("lastRun") else 0.0
     except (ValueError, TypeError, OverflowError, OSError) as error:
@@ -76,7 +77,7 @@ def advancing(project: Project, sessions: Sequence[Session], now: float) -> list
 
 def _advancing_scout(project: Project, sessions: Sequence[Session], now: float) -> Write:
     path = resolved(project, SCOUT_FILE)
-    content = read_content(path)
+    content = read_content(path, _SCOUT_LINES)
     written = _scout_object(project, content)
     written["lastRun"] = datetime.datetime.fromtimestamp(now, datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     written["analyzed"] = list(dict.fromkeys([*(written.get("analyzed") or ()), *(one.id for one in sessions)]))
