@@ -262,6 +262,21 @@ def test_a_broken_hook_is_to_be_mended(daily):
     assert finding.remedy == "hook"
 
 
+def test_a_stop_hook_that_sends_the_agent_back_becomes_a_lesson(daily):
+    blocking = {"blockingError": "The changelog has no entry.", "command": "./changelog.sh"}
+    daily(lambda s, _: s.attachment("hook_blocking_error", hookName="Stop", blockingError=blocking))
+
+    assert (
+        only().lesson == "Before you finish, do what the Stop hook `changelog.sh` checks: The changelog has no entry."
+    )
+
+
+def test_a_loop_that_comes_back_is_a_finding(daily):
+    daily(lambda s, _: [s.shell("go test ./...", "FAIL", code=1) for _ in range(3)])
+
+    assert only().title == "The agent repeats a failing `go test` without changing anything"
+
+
 def test_a_hook_that_rewrites_commands_is_blamed_for_their_failure(daily):
     def work(session, day):
         command = f"ls --tree src{day}"

@@ -127,6 +127,8 @@ def test_the_output_of_retro_itself_is_no_evidence(command, failed):
         ("a && b", "The token '&&' is not a valid statement separator in this version.", "shell: PowerShell syntax"),
         ("sed -i s/a/b/ f", 'sed: 1: "f": invalid command code f', "shell: BSD tools"),
         ('git commit -m "Fix `total`"', "bash: total: command not found", "shell: quoting"),
+        ('python3 -c "\n print(1)"', "IndentationError: unexpected indent", "shell: inline script"),
+        ("git status && gh pr view", "error connecting to api.example.com", "network"),
         ("git commit -m x", "black....Failed\n- hook id: black\n- files were modified", "git hook: black"),
         ("./deploy.sh", "Uploading\nError: bucket 'eu-17' is locked\nexit 1", "other: Error: bucket <name> is locked"),
         ("./deploy.sh", "設定ファイルが見つかりません", "other: 設定ファイルが見つかりません"),

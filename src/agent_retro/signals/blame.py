@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from agent_retro.shell import CHECKS, Command
 from agent_retro.signals.causes import Cause
 from agent_retro.signals.diagnostics import Diagnostic
 
+_ONLINE = re.compile(r"(?:gh|glab|ssh|git (?:fetch|pull|clone|ls-remote|remote show))\b")
 # The commands that a cause comes from, the likeliest first.
 _PURPOSES: dict[Cause, tuple[str, ...]] = {
     "lint": ("lint", "format", "typecheck", "commit"),
@@ -46,6 +48,8 @@ def _is_named(command: Command, diagnostic: Diagnostic, *, working: bool) -> boo
         return diagnostic.line.rpartition(": ")[2] in words
     if diagnostic.cause == "git":
         return bool(command.subcommand) and f" {command.subcommand[0]}" in diagnostic.line
+    if diagnostic.cause == "network" or diagnostic.subject == "the network":
+        return command.purpose in ("push", "install", "fetch") or bool(_ONLINE.match(command.head))
     if not diagnostic.subject or diagnostic.subject not in words:
         return False
     if diagnostic.cause == "directory":

@@ -39,7 +39,7 @@ _PLACE = r"\.\w+:\d+(?::\d+)?:? "
 
 _ENVIRONMENT = (
     Rule("sandbox", "operation not permitted", r"(?i)\b(?:listen|bind)\b", "local ports"),
-    Rule("sandbox", "operation not permitted", r"known_hosts|^ssh:|\.ssh/|\b(?:connect|dial)\b", "the network"),
+    Rule("sandbox", "operation not permitted", r"known_hosts|^ssh:|\.ssh/|\b(?:connect(?:ing)?|dial)\b", "the network"),
     Rule("sandbox", "sandbox_apply", "", "commands"),
     Rule("sandbox", "operation not permitted", r"\.git[/\\]", ".git"),
     Rule("sandbox", "operation not permitted", r"^(?!.*\b(?:kill|chown|chmod|unlink)\b)", "files outside the project"),

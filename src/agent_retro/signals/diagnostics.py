@@ -17,7 +17,8 @@ _MAX_LINES_PER_RULE = 40
 
 # Source code, diffs, search hits and passed tests speak of errors without being one.
 _SHOWN = (
-    r"\s*(?:\d+\s*(?:[→\t]|\|(?! ERROR))|\d+[:-](?!\d)|\+ |\| (?![A-Z][a-z]+ [a-z])|> {1,3}\d+ \||>\s{3}|[+-]?\t|//|/?\* "
+    r"\s*(?:\d+\s*(?:[→\t]|\|(?! ERROR))|\d+[:-](?!\d)|\+ |\| (?![A-Z][a-z]+ [a-z])|> {1,3}\d+ \||>\s{3}"
+    r"|[+-]?\t|//|/?\* "
     r"|[✓✔]|--- PASS|=== RUN|PASS\b)|\S+\.\w+[:-]\d+[:-]\s\s"
 )
 _COMPLAINT = (

@@ -104,15 +104,22 @@ def judge_command(command_line: str, output: str, failed: bool, *, unsure: bool 
     diagnostics = _diagnose(commands, working, output, failed)
     if diagnostics is None:
         return None
-    if diagnostics and diagnostics[0].cause == "command" and f"`{diagnostics[0].subject}" in command_line:
-        # A code span in a message in double quotes, which the shell has run.
-        diagnostics = [Diagnostic("shell", "quoting", diagnostics[0].line)]
+    if diagnostics and (slip := _quoting_slip(command_line, diagnostics[0])):
+        diagnostics = [Diagnostic("shell", slip, diagnostics[0].line)]
     blamed = blame(commands, working, diagnostics[0] if diagnostics else None)
     return Verdict(blamed.head if blamed else "", diagnostics, not failed, blamed)
 
 
 def is_retro(command: Command) -> bool:
     return command.program in ("retro", "retro.cmd", "agent-retro", "agent_retro")
+
+
+def _quoting_slip(command_line: str, diagnostic: Diagnostic) -> str:
+    """Where the fault is in how text got through the shell, and not in what the error names."""
+    if diagnostic.cause == "command" and f"`{diagnostic.subject}" in command_line:
+        return "quoting"  # A code span in a message in double quotes, which the shell has run.
+    broken = diagnostic.line.startswith(("SyntaxError", "IndentationError"))
+    return "inline script" if broken and re.search(r"(?:python[\d.]* -c|node -e) ['\"]", command_line) else ""
 
 
 def _sounds_troubled(output: str) -> bool:
@@ -167,7 +174,7 @@ def _signed_lines(commands: Sequence[Command], working: Sequence[Command], outpu
     if acting or failed:
         names |= {"fatal", "error", "Error", "ERROR", "remote", "ssh"}
     crashed = bool(working) and ("Traceback (most recent call last)" in output or '  File "<st' in output)
-    in_git = any(one.purpose in ("vcs", "commit", "push") for one in working)
+    in_git = any(one.purpose in ("vcs", "commit", "push") for one in (commands if failed else working))
     lines = []
     for line in output.split("\n"):
         name, colon, _ = line[:80].partition(":")

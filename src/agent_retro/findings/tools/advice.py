@@ -29,6 +29,11 @@ SHELLS = {
         "Put long text and scripts in a file, and pass the file; do not quote them inline.",
         0.6,
     ),
+    "inline script": (
+        "Scripts that are given inline, as with `python -c`, arrive broken",
+        "Write a script of more than one line to a file and run that; do not pass it with `-c` or `-e`.",
+        0.8,
+    ),
     "PowerShell syntax": (
         "The shell is PowerShell, and commands written for bash break in it",
         "The shell is PowerShell: use its syntax and its parameters, and no here-documents.",

@@ -43,6 +43,9 @@ def find_hooks(history: History) -> Iterator[Finding]:
                 "event": event,
                 "advice": f"Mend or remove {hook[0].lower()}{hook[1:]}." if outcome == "failed" else "",
             },
+            lesson=f"Before you finish, do what {hook[0].lower()}{hook[1:]} checks: {brief(said, 120)}"
+            if outcome == "blocked" and event == "Stop"
+            else "",
             terms=[script.partition(".")[0]],
             remedy="hook" if outcome == "failed" or not event else "instructions",
         )

@@ -147,7 +147,7 @@ def _by_program(by: str, subject: str, members: Sequence[Refused]) -> Finding:
     lesson = advice = ""
     if by == "hook":
         title = f"A hook keeps blocking {commands}: {brief(latest.message)}"
-        advice = f"Tell the agent up front what the hook {code(latest.hook) + ' ' if latest.hook else ''}demands."
+        lesson = f"With {commands}, keep a hook's rule from the first try: {brief(latest.message, 120)}"
     elif latest.purpose == "wait":
         title = "The agent waits with `sleep` and then polls, which the client blocks"
         lesson = "Do not `sleep` and poll: run the command in the background, or use its own way to wait (`--watch`)."

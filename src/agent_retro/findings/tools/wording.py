@@ -103,7 +103,9 @@ def _denied(failure: Failure) -> str:
 def _shell(group: Group) -> Wording:
     title, lesson, confidence = SHELLS[group.subject]
     terms = [group.subject.partition(" ")[0]]
-    return Wording(title, confidence, lesson, terms, "instructions" if group.subject == "quoting" else "machine")
+    return Wording(
+        title, confidence, lesson, terms, "instructions" if group.subject in ("quoting", "inline script") else "machine"
+    )
 
 
 def _directory(group: Group) -> Wording | None:
