@@ -1,0 +1,45 @@
+"""The order of findings of any kind."""
+
+from agent_retro.findings.model import Finding, Occurrence
+from agent_retro.findings.ranking import rank
+from agent_retro.transcripts.model import Session
+
+DAY = 86400
+
+
+def history(*authors):
+    return [Session(f"s{day}", "claude", started=(day + 1) * DAY, author=author) for day, author in enumerate(authors)]
+
+
+def finding(name, days, *, step=1, calls=0, **fields):
+    seen = [Occurrence(f"s{day}", step, (day + 1) * DAY, calls) for day in days]
+    sessions = [one.session for one in seen]
+    return Finding(id=name, kind="failure", title=name, sessions=sessions, evidence=[], occurrences=seen, **fields)
+
+
+def order(findings, sessions=None):
+    return [one.id for one in rank(findings, sessions or history("", "", "", ""))]
+
+
+def test_what_several_people_meet_comes_before_what_one_does():
+    sessions = history("ana", "ana", "ana", "bo")
+
+    assert order([finding("alone", [0, 1]), finding("shared", [2, 3])], sessions) == ["shared", "alone"]
+
+
+def test_of_two_that_are_as_common_the_costlier_comes_first():
+    assert order([finding("cheap", [2, 3], calls=1), finding("dear", [2, 3], step=2, calls=9)]) == ["dear", "cheap"]
+
+
+def test_a_wrong_instruction_rises_and_a_covered_finding_sinks():
+    findings = [
+        finding("covered", range(4), status="covered"),
+        finding("missing", range(4), step=2),
+        finding("wrong", range(4), step=3, status="wrong", score=0.15),
+    ]
+
+    assert order(findings) == ["wrong", "missing", "covered"]
+
+
+def test_a_finding_that_rests_on_a_better_ones_steps_is_told_once():
+    assert order([finding("part", [2, 3]), finding("whole", range(4))]) == ["whole"]
