@@ -21,6 +21,7 @@ RESTATED = "People keep restating a rule"
 QUOTES = 5
 TRIGGER_SENTENCES = 5
 QUOTE_CHARACTERS = 200
+LINE_CHARACTERS = 90
 TITLE_CHARACTERS = 110
 EASY_LENGTH = 70
 """A sentence longer than this is read less readily, and tends to hold other matters too."""
@@ -94,10 +95,9 @@ def most_telling(requests: Sequence[Request], examples: Sequence[str] = ()) -> l
 
 
 def quote(request: Request) -> str:
-    """The sentence, or of a long one the clause."""
-    if len(request.sentence) <= QUOTE_CHARACTERS:
-        return request.sentence
-    return shortened(request.clause, QUOTE_CHARACTERS)
+    """The sentence; a long one from the clause on, since a page shows only a quote's beginning."""
+    start = request.sentence.find(request.clause) if len(request.sentence) > LINE_CHARACTERS else 0
+    return "…" * bool(start) + shortened(request.sentence[start:], QUOTE_CHARACTERS)
 
 
 def shortened(text: str, width: int) -> str:
@@ -105,7 +105,7 @@ def shortened(text: str, width: int) -> str:
     if len(text) <= width:
         return text
     cut = text[: width - 1]
-    return (cut.rpartition(" ")[0] if " " in cut[width // 2 :] else cut) + "…"
+    return (cut.rpartition(" ")[0] if " " in cut[width // 2 :] else cut).rstrip(" …") + "…"
 
 
 def titled(lead: str, words: str) -> str:

@@ -45,8 +45,8 @@ def pasted_reviews(messages: Sequence[Message]) -> Iterator[Group]:
 
 def _recurs(theme: Theme, members: Sequence[Request], small: bool) -> bool:
     stated = any(firmness(request) == RULE for request in members)
-    enough = 2 if stated or (small and theme.kind != "routine") else theme.occasions
-    return len(occasions(members)) >= enough
+    enough = 2 if stated or (small and theme.kind != "routine") else theme.sessions
+    return len(sessions_of(members)) >= enough and len(occasions(members)) >= 2
 
 
 def _group(name: str, members: list[Request]) -> Group:

@@ -8,6 +8,8 @@ TYPED_CHARACTERS = 1500
 """Of a longer message only the first and the last paragraph are taken to be typed."""
 EDGE_CHARACTERS = 500
 SENTENCE_CHARACTERS = 400
+HEADLINE_CHARACTERS = 120
+RANK_CHARACTERS = 24
 
 # Nothing tells where a pasted conversation ends, so all that follows its first line goes.
 _CONVERSATION = re.compile(
@@ -51,12 +53,17 @@ def own_sentences(text: str) -> list[str]:
 
 def pasted_review(text: str) -> str:
     """The line that ranks a finding by severity, if the message relays a reviewer's findings."""
-    found = _SEVERITY.search(text, 0, TYPED_CHARACTERS) if len(text) > 120 else None
+    found = _SEVERITY.search(text, 0, TYPED_CHARACTERS) if len(text) > HEADLINE_CHARACTERS else None
     if not found or _OWN_OUTPUT.search(text) or _CONVERSATION.search(text, 0, found.start()):
         return ""
-    # A line that holds only the rank tells little without the headline above it.
-    start = text.rfind("\n", 0, len(text[: found.start()].rstrip())) + 1 if len(found[0]) < 24 else found.start()
-    return text[start if found.start() - start < 120 else found.start() : found.end()].strip()
+    if len(found[0]) > RANK_CHARACTERS:
+        return found[0].strip()
+    # A line that holds only the rank tells little without the headline above it, or else the line below.
+    headline = text.rfind("\n", 0, len(text[: found.start()].rstrip())) + 1
+    if 0 < len(text[headline : found.start()].strip()) < HEADLINE_CHARACTERS:
+        return text[headline : found.end()].strip()
+    below = text[found.end() :].lstrip().partition("\n")[0]
+    return f"{found[0].strip()} {below}".strip()
 
 
 def _typed_lines(text: str) -> list[str]:

@@ -39,7 +39,7 @@ class Theme(msgspec.Struct, forbid_unknown_fields=True):
     opposite: str = ""
     part_of: str = ""
     steps: list[str] = []
-    occasions: int = 3
+    sessions: int = 3
     weight: float = 1.0
     place: Literal["any", "opening", "later"] = "any"
     trigger: dict[str, Any] | None = None
@@ -55,7 +55,7 @@ def _language_theme(code: str, name: str) -> Theme:
     """One for each language, since by any other measure "in French" and "in German" ask for the same."""
     title = f"People keep asking the agent to write in {name}"
     when = [f"in-{code} {concept}" for concept in ("wish", "rule", "say")]
-    return Theme("preference", title, when, [name], [], unless=["translate"], occasions=2)
+    return Theme("preference", title, when, [name], [], unless=["translate"], sessions=2)
 
 
 @functools.lru_cache(maxsize=256)
