@@ -9,6 +9,7 @@ import msgspec
 
 from agent_retro.base.text import count, one_line
 from agent_retro.findings.model import Evidence
+from agent_retro.findings.tools.group import is_other_way
 from agent_retro.findings.tools.hits import code, failure_hit, result_quote
 from agent_retro.findings.tools.loops import churn_hit, loop_hit
 from agent_retro.history.history import History
@@ -98,13 +99,19 @@ def _failures(history: History) -> Iterator[Event]:
             continue
         helped = _what_helped(one)
         title = f"{code(one.form or one.command or one.call)} failed{' without an error flag' * one.hidden}{helped}"
+        if one.cause == "path" and one.action != "shell":
+            title = f"The agent looked for {code(one.subject.rpartition('/')[2])}, which was not there{helped}"
         strength = 0.25 + 0.25 * bool(helped) + min(one.calls, 8) / 40
         yield Event("failure", title, failure_hit(session, one).evidence, strength, one.signature)
 
 
 def _what_helped(failure: Failure) -> str:
     recovery = failure.recovery
-    if not recovery or (recovery.kind == "changed" and recovery.command in ("", failure.form)):
+    if not recovery:
+        return ""
+    if recovery.kind == "changed" and (
+        recovery.command == failure.form or not is_other_way(failure.form, recovery.command)
+    ):
         return ""
     return _HELPED.get(recovery.kind, "").format(code(recovery.command))
 

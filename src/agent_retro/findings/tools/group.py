@@ -67,7 +67,7 @@ class Group:
             for session, failure in self.members
             if (recovery := failure.recovery) and failure.form and recovery.command not in ("", failure.form)
             if recovery.kind == "prepared"
-            or (recovery.kind == "changed" and _is_other_way(failure.form, recovery.command))
+            or (recovery.kind == "changed" and is_other_way(failure.form, recovery.command))
         ]
         way, sessions = next(iter(by_sessions((session, way) for session, way, _, _ in mended)), ("", 0))
         if sessions < max(least, self.sessions * _FIX_SHARE):
@@ -97,7 +97,7 @@ def _way(failure: Failure) -> str:
     )
 
 
-def _is_other_way(failing: str, working: str) -> bool:
+def is_other_way(failing: str, working: str) -> bool:
     """The same tool or task, started another way; `sed` is no fix for `cat`."""
     words = [set(re.findall("[a-z]{2,}", form.lower())) - {"run", "exec"} for form in (failing, working)]
     return bool(words[0] & words[1])

@@ -23,7 +23,7 @@ def find_hooks(history: History) -> Iterator[Finding]:
             continue
         script = "".join(commonest(((session.id, one.script) for session, one in members), 1))
         event = "".join(commonest(((session.id, one.event) for session, one in members), 1))
-        hook = " ".join(filter(None, ("The" if script else "A", event, "hook", script and code(script))))
+        hook = " ".join(filter(None, ("The" if script or event else "A", event, "hook", script and code(script))))
         verb = "failing" if outcome == "failed" else "sending the agent back" if event else "stopping prompts"
         said = commonest((session.id, one.line) for session, one in members)[0]
         yield assemble(
