@@ -61,6 +61,8 @@ def test_the_hook_agrees_with_the_classification(hooks):
         "sh <<EOF\nretro apply p-1\nEOF",
         "retro \\\n  apply p-1 >log 2>&1",
         "retro --auto-update --yes",
+        "retro demo apply p-1",
+        "retro demo --json --keep show -- guard approve stash",
         "retro --improve-skill=deploy -y",
         "retro dismiss f-1 --reason --help",
         "retro guard --from list approve stash",

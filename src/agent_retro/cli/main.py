@@ -81,10 +81,10 @@ class Retro(click.Group):
                 formatter.write_dl([(name.ljust(10), summary) for name, summary in commands.items()])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, args if ctx.resilient_parsing else _with_command(args))
+        return super().parse_args(ctx, args if ctx.resilient_parsing else with_command(args))
 
 
-def _with_command(arguments: list[str]) -> list[str]:
+def with_command(arguments: list[str]) -> list[str]:
     """Bare options belong to `findings`, unless one of them is an alias."""
     if arguments and (not arguments[0].startswith("-") or arguments[0] in ("-h", "--help", "--version")):
         return arguments
@@ -152,5 +152,6 @@ def main() -> None:
     # numpy's BLAS would start a thread per core in every worker, for matrices too small to gain by it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     exit_code = run(sys.argv[1:])
-    note_python()
+    if sys.argv[1:2] != ["demo"]:  # which leaves the user's data folder alone
+        note_python()
     sys.exit(exit_code)

@@ -55,6 +55,11 @@ def ask_before_approving(event: Event) -> Answer | None:
 
 def _effect(arguments: Words, client: str) -> str:
     """What the command would do that is the user's to decide; empty if it only reads or proposes."""
+    if arguments[:1] == ["demo"]:  # it runs the command that follows its own options, and --keep can name any folder
+        rest = arguments[1:]
+        while rest and rest[0].partition("=")[0] in ("--keep", "--json", "--"):
+            rest = rest[2 if rest[0] == "--keep" else 1 :]
+        return _effect(rest, client) if rest[:1] != ["demo"] else ""
     flags = [word.partition("=")[0] for word in arguments if word.startswith("-")]
     # Only as the first flag is one of these surely no other flag's value.
     if flags and flags[0] in _HARMLESS_FLAGS:

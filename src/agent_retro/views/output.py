@@ -6,6 +6,8 @@ import os
 import re
 import sys
 import time
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Literal
 
 import click
@@ -18,6 +20,9 @@ Tone = Literal["strong", "faint", "good", "warn", "bad", "accent"]
 _CODES = {"strong": "1", "faint": "2", "good": "32", "warn": "33", "bad": "31", "accent": "36"}
 # Styles travel through the text under a marker that no transcript can know, so the rest can be made harmless.
 _MARKER = f"\ue000{os.urandom(4).hex()}"
+
+rewording: ContextVar[Callable[[str], str]] = ContextVar("rewording", default=str)
+"""Applied to all text that is shown. The demo sets it, so that suggested commands lead back into the demo."""
 
 
 def styled(text: str, tone: Tone) -> str:
@@ -32,6 +37,7 @@ def plain(text: str) -> str:
 
 def echo(text: str = "") -> None:
     """Print a result, in colour only on a terminal and never under NO_COLOR."""
+    text = rewording.get()(text)
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
         click.echo(re.sub(_MARKER + r"(\d+);", "\x1b[\\1m", harmless(text)))
     else:
@@ -40,7 +46,7 @@ def echo(text: str = "") -> None:
 
 def remark(text: str) -> None:
     """Print progress or a warning."""
-    click.echo(plain(text), err=True)
+    click.echo(plain(rewording.get()(text)), err=True)
 
 
 def print_json(value: object) -> None:

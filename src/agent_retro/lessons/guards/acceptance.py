@@ -86,7 +86,7 @@ def propose_guard(project: Project, guard: Guard) -> None:
         commit([_writing(guard_path(project, guard.name, team=False), guard)])
 
 
-def approve_guard(project: Project, guard: Guard, *, share: bool = False) -> Standing:
+def approve_guard(project: Project, guard: Guard, *, share: bool = False, since: float = 0.0) -> Standing:
     """Accept the guard as it was shown. It starts as a warning. `share` moves it into the repository."""
     with deciding(f"retro guard approve {guard.name}"):
         standing = find_guard(project, guard.name)
@@ -98,7 +98,7 @@ def approve_guard(project: Project, guard: Guard, *, share: bool = False) -> Sta
         guard = msgspec.structs.replace(guard, team=guard.team or share)
         first: Mode = "hint" if parse_trigger(guard.trigger).moment == "after" else "warn"
         store = _load(project)
-        store.guards[guard.name] = Accepted(guard, standing.mode or first, standing.since or time.time())
+        store.guards[guard.name] = Accepted(guard, standing.mode or first, standing.since or since or time.time())
         _save(project, store, writes)
     return find_guard(project, guard.name)
 
