@@ -307,6 +307,7 @@ def test_a_skill_is_skipped_only_by_judgment_and_with_rework(session, note, insp
     skipped = {"kind": "skipped", "skill": "targets", "task": "build", "steps": [9], "text": "It names the place."}
 
     assert [one["skill"] for one in inspect("--json").json["maybe_skipped"]] == ["targets"]
+    assert "pdf: Create a PDF" in inspect("--unused").out
     assert "Skipped skills" not in inspect("--report").out
     assert "only if rework followed" in note(skipped | {"steps": [4]}, expect=1)["error"]
     note(skipped)

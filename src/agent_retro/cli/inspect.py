@@ -36,6 +36,7 @@ def _reads_target(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.argument("target", metavar="[SESSION]", nargs=-1)
 @click.option("--timeline", is_flag=True, help="The whole timeline.")
 @click.option("--messages", is_flag=True, help="All that the person said.")
+@click.option("--unused", is_flag=True, help="The installed skills that it did not use.")
 @click.option("--skill", metavar="NAME", help="A skill's files, and its rules against what happened.")
 @click.option("--text", is_flag=True, help="With --skill: its text as it was, with line numbers.")
 @click.option(
@@ -47,7 +48,7 @@ def _reads_target(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--propose", is_flag=True, help="Turn the recommended fixes into proposals; writes none of your files.")
 @click.option("--restart", is_flag=True, help="Set the log aside and start a new one.")
 @click.option("--budget", type=click.IntRange(min=LEAST_BUDGET), default=BUDGET, show_default=True, help="In tokens.")
-@click.option("--page", type=click.IntRange(min=1), default=1, help="Of --timeline, --messages or --skill.")
+@click.option("--page", type=click.IntRange(min=1), default=1, help="Of a list that exceeds the budget.")
 @json_option
 @_reads_target
 @reads_history(required=False, own_session=False)
@@ -56,6 +57,7 @@ def command(
     target: Target,
     timeline: bool,
     messages: bool,
+    unused: bool,
     skill: str | None,
     text: bool,
     note: str | None,
@@ -89,9 +91,10 @@ def command(
       retro inspect 3f9a21c0 --skill deploy
       retro inspect 3f9a21c0 --report
     """
-    if sum(map(bool, (timeline, messages, skill, note is not None, show_log, report, propose, restart))) > 1:
+    if sum(map(bool, (timeline, messages, unused, skill, note is not None, show_log, report, propose, restart))) > 1:
         raise click.UsageError(
-            "Give one of --timeline, --messages, --skill, --note, --log, --report, --propose, --restart."
+            "Give only one of --timeline, --messages, --unused, --skill, --note, --log, --report, --propose "
+            "and --restart."
         )
     if (text and not skill) or (out and not report):
         raise click.UsageError("--text belongs to --skill, and --out to --report.")
@@ -115,6 +118,8 @@ def command(
         study.show_timeline()
     elif messages:
         study.show_messages()
+    elif unused:
+        study.show_unused()
     elif skill:
         (study.show_text if text else study.show_rules)(skill)
     elif note is not None:

@@ -56,6 +56,11 @@ class Study:
         heading = "What the person said" if rows else "No person wrote in this session."
         self._print_page(heading, {}, "messages", rows, "{0[step]:>5} {0[via]}: {0[text]}".format)
 
+    def show_unused(self) -> None:
+        rows = [{"name": name, "description": one_line(text, 160)} for name, text in self.inspection.unused.items()]
+        heading = "Installed, and not used" if rows else "No other skill is known to have been installed."
+        self._print_page(heading, {}, "skills", rows, "  {0[name]}: {0[description]}".format)
+
     def show_rules(self, name: str) -> None:
         skill = self.inspection.skill(name)
         checks = [

@@ -150,9 +150,14 @@ class Inspection:
         return listed or {skill.name: skill.description for skill in loadable}
 
     @cached_property
+    def unused(self) -> dict[str, str]:
+        used = {short_name(skill.name) for skill in self.skills}
+        return {name: text for name, text in self.installed.items() if short_name(name) not in used}
+
+    @cached_property
     def tasks(self) -> list[Task]:
         return task_kinds(self.request.text[:1000] if self.request else "", self.edited_files)
 
     @cached_property
     def maybe_skipped(self) -> list[Candidate]:
-        return find_candidates(self.installed, [skill.name for skill in self.skills], self.tasks, self.timeline)
+        return find_candidates(self.unused, self.tasks, self.timeline)

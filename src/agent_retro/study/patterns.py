@@ -11,10 +11,10 @@ import msgspec
 
 from agent_retro.base.text import count, one_line
 from agent_retro.findings.model import Evidence
-from agent_retro.findings.words.speech import own_sentences
 from agent_retro.instructions.wording import forbidden_words, key_words, opposed
 from agent_retro.signals.failures import Failure
 from agent_retro.signals.recovery import Recovery
+from agent_retro.signals.words.speech import own_sentences
 from agent_retro.study.requests import telling_wordings
 from agent_retro.study.runs import Message, Run
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import msgspec
@@ -19,6 +19,8 @@ MANY_FILES = 8
 SHARED_WORDS = 3
 """So many words of a skill's description must stand in the rework, leaving out those that many descriptions have."""
 COMMON_SHARE = 0.1
+SAME_SUBJECT = 0.65
+"""And the two must be this alike in meaning: long texts share a few words by chance."""
 MAX_CANDIDATES = 3
 
 _TASKS: dict[Task, re.Pattern[str]] = {
@@ -45,21 +47,28 @@ def task_kinds(request: str, files_edited: int) -> list[Task]:
     return [*kinds, "many files"] if files_edited >= MANY_FILES else kinds
 
 
-def find_candidates(
-    installed: Mapping[str, str], used: Collection[str], tasks: Sequence[Task], events: Sequence[Event]
-) -> list[Candidate]:
-    """`installed` holds descriptions by name. Each candidate is unused, fits a task, and is about some rework."""
-    described = {name: key_words(f"{short_name(name)} {text[:400]}") for name, text in installed.items()}
+def find_candidates(unused: Mapping[str, str], tasks: Sequence[Task], events: Sequence[Event]) -> list[Candidate]:
+    """`unused` holds descriptions by name. Each candidate fits a task and is about some rework."""
+    described = {name: key_words(f"{short_name(name)} {text[:400]}") for name, text in unused.items()}
     most = max(2, COMMON_SHARE * len(described))
     rework = [(event, key_words(event.quote)) for event in events if event.kind == "correction"]
     ranked = []
     for name, words in described.items():
-        task = next((task for task in tasks if _TASKS[task].search(f"{name} {installed[name]}")), None)
-        if task is None or short_name(name) in map(short_name, used):
+        task = next((task for task in tasks if _TASKS[task].search(f"{name} {unused[name]}")), None)
+        if task is None:
             continue
         for event, said in rework:
             shared = [word for word in words & said if sum(word in other for other in described.values()) <= most]
-            if (weight := len(shared) + SHARED_WORDS * names_skill(event.quote, name)) >= SHARED_WORDS:
-                ranked.append((weight, Candidate(name, task, event.steps, installed[name][:200])))
+            named = names_skill(event.quote, name)
+            if named or (len(shared) >= SHARED_WORDS and _likeness(event.quote, unused[name]) >= SAME_SUBJECT):
+                weight = len(shared) + SHARED_WORDS * named
+                ranked.append((weight, Candidate(name, task, event.steps, unused[name][:200])))
     best = {candidate.skill: candidate for _, candidate in sorted(ranked, key=lambda one: one[0])}
     return list(best.values())[::-1][:MAX_CANDIDATES]
+
+
+def _likeness(one: str, other: str) -> float:
+    from agent_retro.signals.meaning import embed
+
+    vectors = embed([one, other])
+    return float(vectors[0] @ vectors[1])

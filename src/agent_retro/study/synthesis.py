@@ -114,10 +114,10 @@ def _check(
             raise RetroError(f"{entry.skill} has no text at line {entry.line}." if lines else "Definition unavailable.")
     if isinstance(entry, Skipped):
         name = one_line(entry.skill, 80)
-        if entry.skill not in inspection.installed:
-            raise RetroError(f"{name} was not installed, so it was not skipped.")
         if any(short_name(skill.name) == short_name(entry.skill) for skill in inspection.skills):
             raise RetroError(f"The session used {name}, so it was not skipped.")
+        if entry.skill not in inspection.unused:
+            raise RetroError(f"{name} was not installed, so it was not skipped. --unused lists those that were.")
         rework = {number for event in timeline if event.kind != "deviation" for number in event.steps}
         if not rework.issuperset(entry.steps):
             raise RetroError(f"{name} counts as skipped only if rework followed: `steps` must be on the timeline.")
