@@ -69,6 +69,13 @@ def test_one_cause_behind_varying_text_is_one_finding(daily):
     assert (finding.title, len(finding.sessions)) == ("`pytest` fails; `uv run pytest` works", 3)
 
 
+def test_another_package_manager_is_a_fix(daily):
+    error = 'npm error Unsupported URL Type "workspace:": workspace:*'
+    daily(lambda s, _: s.shell("npm install zod", error, code=1).shell("pnpm add zod"))
+
+    assert only().title == "`npm install` fails; `pnpm add` works"
+
+
 def test_a_step_that_is_forgotten_is_named(daily):
     errors = ("sh: 1: vitest: not found", "Error: Cannot find module 'vite'", "sh: 1: tsx: not found")
     daily(lambda s, day: s.shell("npm test", errors[day], code=1).shell("npm ci").shell("npm test", "9 passed"))

@@ -100,4 +100,4 @@ def _way(failure: Failure) -> str:
 def is_other_way(failing: str, working: str) -> bool:
     """The same tool or task, started another way; `sed` is no fix for `cat`."""
     words = [set(re.findall("[a-z]{2,}", form.lower())) - {"run", "exec"} for form in (failing, working)]
-    return bool(words[0] & words[1])
+    return bool(words[0] & words[1]) or all(one & {"install", "add", "ci", "sync"} for one in words)
