@@ -113,6 +113,12 @@ def test_a_path_is_wrong_only_where_a_line_sends_the_agent_to_it(shop, path, rig
     assert status(shop, "path", {"path": path, "correct_path": right}) == expected
 
 
+def test_a_path_in_the_users_own_file_may_be_right_in_other_projects(shop, home):
+    shop.write(home / ".claude/CLAUDE.md", "Read `lint.yml` first.\n")
+
+    assert status(shop, "path", {"path": "lint.yml", "correct_path": "lint.yaml"}) == "missing"
+
+
 def test_the_date_of_the_line_tells_covered_from_ignored(shop):
     told(shop, "Use pnpm.", when=APRIL)
     wish = {"phrase": "use pnpm"}

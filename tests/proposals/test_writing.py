@@ -72,6 +72,17 @@ def test_edits_by_hand_survive_apply_and_undo(shop, fields):
     assert shop.read("CLAUDE.md") == "Read me first.  \r\n" + RULES.replace("tabs", "spaces")
 
 
+@pytest.mark.parametrize(("own", "heading"), [("My own paragraph.\n", ""), ("- My own lesson.\n", "\n## Lessons\n\n")])
+def test_undo_leaves_its_heading_only_to_a_list_that_has_grown_under_it(shop, own, heading):
+    shop.write("CLAUDE.md", RULES)
+    applied = shop.apply()
+    shop.write("CLAUDE.md", shop.read("CLAUDE.md") + own)
+
+    shop.retro("undo", applied["id"])
+
+    assert shop.read("CLAUDE.md") == RULES + heading + own
+
+
 def test_an_edit_by_line_number_keeps_to_its_line_when_it_is_drafted_again(shop):
     shop.write("CLAUDE.md", RULES)
     proposal = shop.propose(edits=[{"file": "CLAUDE.md", "line": 4, "new": "- Use spaces."}])

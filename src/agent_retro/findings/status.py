@@ -44,9 +44,8 @@ def assign_status(findings: Sequence[Finding], instructions: Instructions, sessi
             _set(finding, "wrong", found["misleads"][0], dates)
         elif found["contradicts"]:
             _set(finding, "conflicting", found["contradicts"][0], dates)
-            if finding.kind == "preference" and len({by_id[one].author for one in finding.sessions}) == 1:
-                finding.scope = "personal"
-            if finding.scope == "project" and found["contradicts"][0].file.owner == "team":
+            # Several people against a line are a reason to change it; one person's wish is their own.
+            if finding.scope == "project" and len({by_id[one].author for one in by_id.keys() & finding.sessions}) < 2:
                 finding.scope = "personal"
         elif found["says"]:
             _judge_written(finding, found["says"], instructions, by_id, dates, approved)

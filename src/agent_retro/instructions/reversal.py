@@ -19,7 +19,7 @@ from agent_retro.instructions.changes import (
     work_out,
 )
 from agent_retro.instructions.document import parse_document
-from agent_retro.instructions.markdown import headings
+from agent_retro.instructions.markdown import headings, is_bullet
 
 _REWORDED = 0.5
 
@@ -96,7 +96,10 @@ def _without(scaffold: list[str], content: bytes, hunks: list[Hunk]) -> bytes:
     for start in range(len(lines) - len(scaffold), -1, -1):
         end = start + len(scaffold)
         following = next((at for at in range(end, len(lines)) if lines[at].strip()), None)
-        if lines[start:end] != scaffold or (following is not None and following not in titles):
+        if lines[start:end] != scaffold:
+            continue
+        # A heading stays for a list that has grown under it, and a blank line for whatever it now sets apart.
+        if following is not None and (is_bullet(lines[following]) if len(scaffold) > 1 else following not in titles):
             continue
         spare = end == len(lines) or not lines[end].strip()
         if len(scaffold) > 1 or (spare and lines[max(0, start - 1) : end] in above):

@@ -62,5 +62,7 @@ def _names(project: Project) -> list[str]:
     authors = (git(project.checkout, "log", "-n", _RECENT_COMMITS, "--no-show-signature", "--format=%an") or "").split(
         "\n"
     )
-    names = [*(name for name in authors if " " in name), own, *own.split(), Path.home().name]
+    names = [*(name for name in authors if " " in name), own, *own.split()]
+    if Path.home().parent.name in ("home", "Users"):
+        names.append(Path.home().name)
     return [name for name in dict.fromkeys(names) if len(name) > 2 and not _IMPERSONAL.fullmatch(name)]

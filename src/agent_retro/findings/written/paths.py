@@ -20,7 +20,9 @@ def misleading_lines(instructions: Instructions, finding: Finding) -> list[tuple
     """Each with its corrected text, which is empty where the right path is unknown. What loads first comes first."""
     path, right = finding.subject.get("path", ""), finding.subject.get("correct_path", "")
     name = posixpath.basename(path)
-    files = [file for file in instructions.files if file.loads and file.owner != "plugin" and file.kind != "log"]
+    # A relative path in a file for all of the user's projects may be right in the others.
+    owners = ("team", "personal", "user") if path.startswith(("~", "/")) else ("team", "personal")
+    files = [file for file in instructions.files if file.loads and file.owner in owners and file.kind != "log"]
     files.sort(key=lambda file: "start" not in file.loads.values())
     found = []
     for line in (line for file in files for line in file.lines if name and name in line.text and not line.comment):
