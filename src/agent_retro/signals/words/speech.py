@@ -10,6 +10,7 @@ EDGE_CHARACTERS = 500
 SENTENCE_CHARACTERS = 400
 HEADLINE_CHARACTERS = 120
 RANK_CHARACTERS = 24
+MOST_TAGS = 100
 
 # Nothing tells where a pasted conversation ends, so all that follows its first line goes.
 _CONVERSATION = re.compile(
@@ -42,6 +43,8 @@ def own_sentences(text: str) -> list[str]:
         text = text[: conversation.start()]
     if "\n" in text and (review := _SEVERITY.search(text)):
         text = text[: review.start()]
+    if text.count("<") > MOST_TAGS:  # pasted markup, in which seeking each tag's end would take long
+        text = text.partition("<")[0]
     text = _BLOCK.sub("\n\n", text).strip()
     sentences = []
     for line in _typed_lines(text):
