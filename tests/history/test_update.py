@@ -4,13 +4,15 @@ import json
 import os
 import time
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_retro.history import ingest, workers
+from agent_retro.history import ingest, survey, workers
 from agent_retro.signals import analysis
+from agent_retro.transcripts import readers
 from agent_retro.transcripts.recorder import PAGE_STEPS
 from tests.builders import Claude, Codex
 
@@ -204,3 +206,13 @@ def test_a_rewrite_of_the_same_length_is_noticed(project, retro):
     os.utime(session.path, (time.time() + 5, time.time() + 5))
 
     assert [text for _, text in messages(retro)] == ["One", "Two"]
+
+
+def test_a_skipped_file_is_tried_again_by_newer_readers(project, retro, monkeypatch):
+    Codex(project).person("Hello").save()
+    with monkeypatch.context() as patch:
+        patch.delitem(readers.READERS, "codex")
+        patch.setattr(survey, "_readers", lambda: "older")
+        retro("messages", "--from", Path.home() / ".codex", expect=3)
+
+    assert messages(retro) == [(1, "Hello")]

@@ -32,6 +32,8 @@ class Entry(msgspec.Struct):
     mark: tuple[int, int] = (0, 0)
     """A length, and the checksum of samples from that many bytes: an append leaves it true, a rewrite does not."""
     session: str = ""
+    readers: str = ""
+    """The version of the readers that first looked at it."""
 
 
 _DECODER = msgspec.msgpack.Decoder(Entry)

@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 import bisect
-import contextlib
 import copy
 import dataclasses
 import functools
-import hashlib
-import sqlite3
-import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from agent_retro.base.code import code_mark
 from agent_retro.base.errors import RetroError
 from agent_retro.base.projects import Project
 from agent_retro.base.repository import is_excluded
+from agent_retro.history.cache import Cache
 from agent_retro.history.coverage import measure_coverage
-from agent_retro.history.database import Database, is_unwritable
+from agent_retro.history.database import Database
 from agent_retro.history.forgetting import load_forgotten
 from agent_retro.history.ingest import Job, run_job
-from agent_retro.history.packing import DamagedRecordError, pack, unpack, unpack_steps
+from agent_retro.history.packing import unpack, unpack_steps
 from agent_retro.history.scope import Scope
 from agent_retro.history.settings import history_settings
 from agent_retro.history.signal import MESSAGES, Analysis, Signal
@@ -33,9 +29,6 @@ from agent_retro.transcripts.recorder import page_of
 SignalT = TypeVar("SignalT", bound=Signal)
 Value = TypeVar("Value")
 
-_CACHED_PER_NAME = 12
-_CACHED_CODE = ("history", "instructions", "signals", "triggers", "findings", "study", "lessons")
-
 
 class History:
     """Making one updates the index."""
@@ -44,6 +37,7 @@ class History:
         self, database: Database, project: Project, scope: Scope, analysis: Analysis, progress: Progress
     ) -> None:
         self.database, self.project, self.scope = database, project, scope
+        self._cache = Cache(database, (project.id, scope.since, scope.until))
         self._settings = history_settings()
         self._rules = current_rules(analysis, self._settings)
         updated = Update(database, project, scope, self._settings, self._rules, progress).run()
@@ -121,63 +115,35 @@ class History:
     def cached(self, name: str, key: str, kind: Any, build: Callable[[], Value], *, by_sessions: bool = True) -> Value:
         """What `build` returns, remembered until `key`, retro itself or, `by_sessions`, those in scope change."""
         revisions = [self._stored[session].revision for session in self._in_scope]
-        digest = self._cache_key(key, by_sessions and revisions)
-        remembered: Value | None = self._recall(name, digest, kind)
+        digest = self._cache.key(key, by_sessions and revisions)
+        remembered: Value | None = self._cache.recall(name, digest, kind)
         if remembered is not None:
             return remembered
         value = build()
-        self._remember(name, digest, value, revisions)
+        self._cache.remember(name, digest, value, revisions)
         return value
 
     def keep(self, name: str, value: object) -> None:
         """Keep a value for this project in the cache, where `forget` reaches it, until it is replaced."""
         revisions = [self._stored[session].revision for session in self._in_scope]
-        self._remember(name, self._cache_key("", ()), value, revisions)
+        self._cache.remember(name, self._cache.key("", ()), value, revisions)
 
     def kept(self, name: str, kind: Any) -> Any:
         """None unless the cache still holds it."""
-        return self._recall(name, self._cache_key("", ()), kind)
+        return self._cache.recall(name, self._cache.key("", ()), kind)
 
     def cached_by_session(
         self, name: str, key: str, kind: Any, build: Callable[[Session], Value]
     ) -> list[tuple[Session, Value]]:
         """As `cached`, for each session in scope, so that a new or grown session costs only itself."""
         revisions = {session.id: self._stored[session.id].revision for session in self.sessions()}
-        digest = self._cache_key(key, self.scope.sources)
-        known = self._recall(name, digest, dict[str, kind]) or {}
+        digest = self._cache.key(key, self.scope.sources)
+        known = self._cache.recall(name, digest, dict[str, kind]) or {}
         slots = {session: f"{session} {revision}" for session, revision in revisions.items()}
         values = {slot: known[slot] if slot in known else build(self._in_scope[one]) for one, slot in slots.items()}
         if not values.keys() <= known.keys():
-            self._remember(name, digest, values, list(revisions.values()))
+            self._cache.remember(name, digest, values, list(revisions.values()))
         return list(zip(self.sessions(), values.values(), strict=True))
-
-    def _cache_key(self, key: str, about: object) -> str:
-        basis = (key, self.project.id, self.scope.since, self.scope.until, code_mark(*_CACHED_CODE), about)
-        return hashlib.sha256(ascii(basis).encode()).hexdigest()
-
-    def _recall(self, name: str, digest: str, kind: Any) -> Any:
-        row = self.database.connection.execute("SELECT value FROM cache WHERE name = ? AND key = ?", (name, digest))
-        for (blob,) in row.fetchall():
-            with contextlib.suppress(DamagedRecordError):
-                return unpack(blob, kind)
-        return None
-
-    def _remember(self, name: str, digest: str, value: object, revisions: list[str]) -> None:
-        try:
-            with self.database.transaction() as connection:
-                # A session that was forgotten or redacted meanwhile must not come back through the cache.
-                current = {revision for (revision,) in connection.execute("SELECT revision FROM sessions")}
-                if current.issuperset(revisions):
-                    connection.execute(
-                        "REPLACE INTO cache VALUES (?, ?, ?, ?)", (name, digest, time.time(), pack(value))
-                    )
-                newest = "SELECT key FROM cache WHERE name = ?1 ORDER BY used DESC LIMIT ?2"
-                connection.execute(
-                    f"DELETE FROM cache WHERE name = ?1 AND key NOT IN ({newest})", (name, _CACHED_PER_NAME)
-                )
-        except sqlite3.Error as error:
-            if not is_unwritable(error):
-                raise
 
     def store(self, session: Session, steps: Sequence[Step], *, found: bool = True) -> Session:
         """Keep a session that has no transcript, in this project unless it names another. Returns it as stored.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection
 
+from agent_retro.base.code import code_mark
 from agent_retro.base.projects import Project
 from agent_retro.base.repository import is_excluded
 from agent_retro.history.catalog import Entry, checksum, stamp
@@ -59,6 +60,8 @@ def _continues(entry: Entry, status: os.stat_result, *, named: bool) -> bool:
     """Whether the file is as it was, or has only grown; the entry is brought up to date."""
     if entry.problem.startswith(("cannot be read", "retro failed")) or (named and entry.head is None):
         return False
+    if entry.readers != _readers() and (entry.problem or entry.cursor.unknown):
+        return False  # newer readers may know what the old ones did not
     if entry.stamp == stamp(status):
         return True
     length, total = entry.mark
@@ -71,7 +74,7 @@ def _continues(entry: Entry, status: os.stat_result, *, named: bool) -> bool:
 
 
 def _first_look(path: str, status: os.stat_result, *, named: bool) -> Entry:
-    entry = Entry(path, stamp(status))
+    entry = Entry(path, stamp(status), readers=_readers())
     try:
         entry.head = sniff(path, named=named)
     except UnreadableError as error:
@@ -79,6 +82,10 @@ def _first_look(path: str, status: os.stat_result, *, named: bool) -> Entry:
     except OSError as error:
         entry.problem = f"cannot be read ({error.strerror})"
     return entry
+
+
+def _readers() -> str:
+    return code_mark("transcripts")
 
 
 def reading_order(entry: Entry) -> tuple[bool, bool, float, int, str]:
