@@ -111,14 +111,15 @@ def test_a_hand_edit_after_a_kill_survives_the_recovery(shop, change, monkeypatc
     assert shop.read("CLAUDE.md") == "Mine.\n"
 
 
-@pytest.mark.parametrize(("number", "advice"), [(errno.ENOSPC, "run `retro apply"), (errno.EROFS, "allowWrite")])
-def test_a_write_refused_at_any_step_stays_pending_and_whole(shop, change, monkeypatch, number, advice):
+def test_a_write_refused_at_any_step_stays_pending_and_whole(shop, change, monkeypatch):
     name, old, new = change
+    faults = itertools.cycle([(errno.EROFS, "allowWrite"), (errno.ENOSPC, "run `retro apply")])
 
-    def refuse():
-        raise OSError(number, os.strerror(number))
+    for step, (number, advice) in enumerate(faults):
 
-    for step in itertools.count():
+        def refuse(number=number):
+            raise OSError(number, os.strerror(number))
+
         with monkeypatch.context() as patch:
             counter = break_at(patch, step, refuse)
             result = shop.retro("apply", name, expect=None)

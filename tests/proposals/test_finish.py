@@ -114,6 +114,16 @@ def test_the_report_says_what_happened_and_overwrites_none(shop, sessions, home)
     assert not (shop.project / ".agents").exists()
 
 
+def test_the_report_says_why_something_waits(shop, sessions):
+    finding, proposal = shown(shop)[0]["id"], shop.propose()["id"]
+
+    text = shop.retro("finish", "--dry-run", "--defer", finding, "New linter.", "--defer", proposal, "Ask first.").out
+
+    assert f"- {finding} — New linter." in text
+    assert "pnpm. — Ask first." in text
+    assert "cannot be deferred" in shop.retro("finish", "--defer", "f-000", "Later.", expect=1).err
+
+
 def test_a_teams_report_holds_nothing_personal(shop, sessions):
     shop.write(".agents/workflow.md", "")
     shop.apply(target="memory")

@@ -28,12 +28,20 @@ def ignores_scope(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def decide_each(
-    names: Sequence[str], decide: Callable[[Project, str], Proposal], text: Callable[[Proposal], str], as_json: bool
+    names: Sequence[str],
+    decide: Callable[[Project, str], Proposal],
+    text: Callable[[Proposal], str],
+    as_json: bool,
+    *,
+    latest_first: bool = False,
 ) -> None:
     """A wrong name stops all before anything is written. After that each stands alone, and the first fault stops."""
     project = find_project(os.getcwd())
     done: list[Proposal] = []
-    for name in dict.fromkeys([find_proposal(project, name).id for name in names]):
+    named = [find_proposal(project, name) for name in names]
+    if latest_first:
+        named.sort(key=lambda proposal: -proposal.changed)
+    for name in dict.fromkeys(proposal.id for proposal in named):
         try:
             done.append(decide(project, name))
         except RetroError as error:

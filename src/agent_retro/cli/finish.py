@@ -12,20 +12,24 @@ from agent_retro.views.output import echo, print_json
 
 
 @click.command()
+@click.option(
+    "--defer", "reasons", nargs=2, multiple=True, metavar="ID WHY", help="Say why a proposal or a finding waits."
+)
 @click.option("--dry-run", is_flag=True, help="Print the report, and write nothing.")
 @json_option
 @reads_history(required=False, own_session=False)
-def command(history: History, dry_run: bool, as_json: bool) -> None:
+def command(history: History, reasons: tuple[tuple[str, str], ...], dry_run: bool, as_json: bool) -> None:
     """Close the retrospective with a dated report.
 
     If a proposal was applied, the next retrospective shows only findings with new evidence.
 
     \b
-    Example:
+    Examples:
       retro finish
+      retro finish --defer f-1a2b3c 'Waits for the new linter.'
     """
-    findings = find_all(history)
-    closing = closing_of(history, findings) if dry_run else close(history, findings, report_text)
+    findings, deferred = find_all(history), dict(reasons)
+    closing = closing_of(history, findings, deferred) if dry_run else close(history, findings, deferred, report_text)
     if not as_json:
         echo(
             report_text(closing) + "\nThis was a dry run, and nothing was written." if dry_run else closed_text(closing)

@@ -19,4 +19,5 @@ def command(names: tuple[str, ...], as_json: bool) -> None:
     Example:
       retro undo p-4d5e6f
     """
-    decide_each(names, undo, undone_text, as_json)
+    # From the latest on, each finds its files as it left them.
+    decide_each(names, undo, undone_text, as_json, latest_first=True)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from agent_retro.instructions.changes import Addition, Change, change_to, cut_hunk, digest
 from agent_retro.instructions.memory import LINE_AIM, Memory, Pointer, entry_body, entry_summary, index_line
 from agent_retro.instructions.model import InstructionFile, Line
+from agent_retro.instructions.wording import key_words
 
 _COUNT = re.compile(r"\*\*Recorded:\*\* (\d{1,6}) times")
 
@@ -43,6 +44,8 @@ def merging(memory: Memory, kept: InstructionFile, others: Sequence[InstructionF
         lines.pop()
     for other in others:
         body = entry_body(other)
+        if not key_words(entry_summary(other)) <= key_words(" ".join([*lines, *body])):
+            body = [entry_summary(other), "", *body]
         if any(line.strip() and line not in lines and not _COUNT.match(line) for line in body):
             lines += ["", *(line for line in body if not _COUNT.match(line))]
     change = change_to(kept.name, _content(kept), [*lines, "", f"**Recorded:** {total} times"])

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from agent_retro.base.errors import RetroError
 from agent_retro.base.projects import Project
 from agent_retro.findings.model import Finding
 from agent_retro.history.history import History
@@ -34,13 +35,15 @@ class Closing:
     findings: list[Finding]
     applied: list[Proposal]
     waiting: list[Proposal]
+    deferred: Mapping[str, str]
+    """Why, by the id of a waiting proposal or of a finding."""
     declined: list[Proposal]
     dismissals: list[Dismissal]
     held_back: str
     """Why the watermark stays where it is; empty if it advances."""
 
 
-def closing_of(history: History, findings: Sequence[Finding]) -> Closing:
+def closing_of(history: History, findings: Sequence[Finding], deferred: Mapping[str, str]) -> Closing:
     """The retrospective since the last report, as it stands. This writes nothing."""
     project, now = history.project, time.time()
     watermark = read_watermark(project)
@@ -48,6 +51,9 @@ def closing_of(history: History, findings: Sequence[Finding]) -> Closing:
     proposals = list_proposals(project)
     recent = [proposal for proposal in proposals if proposal.changed > watermark.reported]
     applied = [proposal for proposal in recent if proposal.state == "applied"]
+    waiting = [proposal for proposal in proposals if proposal.waiting]
+    if unknown := deferred.keys() - {one.id for one in waiting} - {finding.id for finding in findings}:
+        raise RetroError(f"{min(unknown)} is neither a finding nor a waiting proposal, so it cannot be deferred.")
     sessions = [session for session in history.sessions() if session.agent != "interview"]
     new = set(selection.new_sessions)
     routes: list[Route] = ["pasted" if session.agent == "pasted" else "transcripts" for session in sessions]
@@ -62,17 +68,20 @@ def closing_of(history: History, findings: Sequence[Finding]) -> Closing:
         [session for session in sessions if session.id in new],
         selection.shown,
         applied,
-        [proposal for proposal in proposals if proposal.waiting],
+        waiting,
+        {**{one.id: one.journal[-1].reason for one in waiting if one.state == "deferred"}, **deferred},
         [proposal for proposal in recent if proposal.state == "dismissed"],
         [dismissal for dismissal in list_dismissals(project) if dismissal.time > watermark.reported],
         _held_back(sessions, applied),
     )
 
 
-def close(history: History, findings: Sequence[Finding], report: Callable[[Closing], str]) -> Closing:
+def close(
+    history: History, findings: Sequence[Finding], deferred: Mapping[str, str], report: Callable[[Closing], str]
+) -> Closing:
     """Write the report and advance the watermark, both or neither."""
     with deciding("retro finish"):
-        closing = closing_of(history, findings)
+        closing = closing_of(history, findings, deferred)
         covered = [] if closing.held_back else [session for session in closing.sessions if session.agent != "pasted"]
         written = Write(closing.path, None, report(closing).encode(), 0o666 if closing.shared else 0o600)
         commit([written, *advancing(history.project, covered, closing.time)])

@@ -31,16 +31,16 @@ def report_text(closing: Closing) -> str:
         f"- Sessions analysed: {len(closing.sessions):,}, of which {len(new):,} new",
         f"- Watermark: {f'not advanced, because {closing.held_back}' if closing.held_back else 'advanced'}",
     ]
+    deferred = [
+        _proposal(closing, one) + _because(closing.deferred.get(one.id, "not reviewed yet")) for one in closing.waiting
+    ]
+    deferred += [name + _because(reason) for name, reason in closing.deferred.items() if name.startswith("f-")]
     dismissed = [f"{_proposal(closing, one)}{_because(one.journal[-1].reason)}" for one in closing.declined]
     dismissed += [f"{one.finding}{_because(one.reason)}" for one in closing.dismissals]
     sections = {
         "Findings": _capped([_finding(closing, finding) for finding in closing.findings], _MOST_FINDINGS),
         "Applied": [_proposal(closing, proposal) for proposal in closing.applied],
-        "Deferred": [
-            _proposal(closing, one)
-            + _because(one.journal[-1].reason if one.state == "deferred" else "not reviewed yet")
-            for one in closing.waiting
-        ],
+        "Deferred": deferred,
         "Dismissed": dismissed,
         "New sessions": _capped(
             [f"{one.short}, {one.agent}, {date(one.started)}" for one in new[::-1]], _MOST_SESSIONS
@@ -53,7 +53,7 @@ def report_text(closing: Closing) -> str:
 
 
 def closed_text(closing: Closing) -> str:
-    facts = f"{len(closing.applied)} applied, {len(closing.waiting)} deferred"
+    facts = f"{len(closing.applied)} applied, {len(closing.waiting)} waiting"
     start = f"Wrote {shown_name(closing.project, closing.path)}: {count(len(closing.sessions), 'session')}, {facts}."
     if closing.held_back:
         return f"{start}\nThe watermark stays, because {closing.held_back}: the same findings will show again."
