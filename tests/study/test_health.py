@@ -132,6 +132,21 @@ def test_patterns_are_specific_counted_and_cited(project, retro, skill):
         assert cited["quote"] in retro("show", f"{cited['session']}:{cited['step']}").out
 
 
+@pytest.mark.parametrize(
+    ("retry", "lesson"),
+    [("npm install left-pad --legacy-peer-deps", "adding `--legacy-peer-deps`"), ("npm install right-pad --quiet", "")],
+)
+def test_an_option_is_the_cure_only_if_nothing_else_changed(project, retro, retry, lesson):
+    for day in range(2):
+        session = Claude(project, day=day).person("Release it").skill("ship")
+        session.shell("npm install left-pad", "Error: unable to resolve dependency tree", code=1)
+        session.shell(retry, "added 1 package").agent("Released.").person("Looks good to me!").save()
+
+    (pattern,) = health(retro)["patterns"]
+
+    assert pattern["lesson"].partition("What works: ")[2].rstrip(".") == lesson
+
+
 def test_what_repeats_within_one_session_is_no_pattern(project, retro):
     session = stumbling(project, 0).person("Release the next version of the shop too").skill("ship")
     session.shell("yarn run build", "bash: yarn: command not found", code=127).agent("Stuck.").save()

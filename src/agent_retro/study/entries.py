@@ -109,7 +109,7 @@ def parse_entry(text: str) -> Entry:
         raise RetroError(f"The note is not valid JSON: {error}.") from error
     if not isinstance(written, dict):
         raise RetroError("A note is one JSON object. Log findings one at a time.")
-    kind = KINDS.get(str(written.get("kind")).replace("_", " "))
+    kind = KINDS.get(str(written.get("kind")).replace("_", " ").strip().lower())
     if kind is None:
         raise RetroError(f"A note's `kind` is one of: {', '.join(map(str, KINDS))}.")
     given = {key: value for key, value in written.items() if value is not None and key != "kind"}

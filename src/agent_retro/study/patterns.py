@@ -15,6 +15,7 @@ from agent_retro.instructions.wording import forbidden_words, key_words, opposed
 from agent_retro.signals.failures import Failure
 from agent_retro.signals.recovery import Recovery
 from agent_retro.signals.words.speech import own_sentences
+from agent_retro.study.replies import is_praise
 from agent_retro.study.requests import telling_wordings
 from agent_retro.study.runs import Message, Run
 
@@ -116,7 +117,10 @@ def _errors(runs: Sequence[Run]) -> Iterator[Pattern]:
             yield _error(key, group)
     for key, seen in refused.items():
         if _recurs([run for run, _ in seen]):
-            yield _pattern("error", key, f"Calls are refused by a hook or a rule: {one_line(key, 80)}", seen)
+            said = one_line(seen[-1][1].quote, MAX_QUOTE)
+            pattern = _pattern("error", key, f"A hook or a rule refuses calls: “{one_line(said, 90)}”", seen)
+            pattern.lesson = f"A hook or a rule keeps refusing calls here. Heed it from the start: “{said}”"
+            yield pattern
 
 
 def _error(key: str, group: list[tuple[Run, Failure]]) -> Pattern:
@@ -158,7 +162,11 @@ def _fix(failure: Failure, recovery: Recovery) -> _Fix | None:
     if recovery.kind == "changed" and command in ("", failure.form):
         before, after = (set(call.partition("|")[0].split()) for call in (failure.call, recovery.call))
         options = tuple(sorted(word for word in after - before if word[0] in "-+" and word[-1] != "…"))
-        return _Fix(f"adding `{' '.join(options)}`", options) if 0 < len(options) <= 2 else None
+        # If other words changed too, they may have been the cure.
+        only_options = 0 < len(options) <= 2 and all(word[0] in "-+" or word == "2>&1" for word in before ^ after)
+        return _Fix(f"adding `{' '.join(options)}`", options) if only_options else None
+    if recovery.kind == "changed" and failure.cause == "lint":  # another linter's silence mends nothing
+        return None
     return {
         "changed": _Fix(f"running `{command}` instead", (command,)),
         "unsandboxed": _Fix(f"running `{command}` outside the sandbox, with approval", (command, "sandbox")),
@@ -191,8 +199,8 @@ def _follow_ups(runs: Sequence[Run]) -> Iterator[Pattern]:
         pattern.lesson, pattern.terms = f"People often ask next for {steps}. Offer it when you finish.", heads
         yield pattern
         answered = [one for one in answered if head not in one[0].added_next]
-    for key, words, seen in _repeated(answered):
-        if len(seen) >= least:
+    for key, words, seen in _repeated([(run, message) for run, message in answered if message.text[:1] != "/"]):
+        if len(seen) >= least and not is_praise(words):
             pattern = _pattern("follow-up", key, f"People then ask: “{words}”", seen)
             pattern.lesson = f"When this skill has finished, people often go on with: “{words}”"
             yield pattern

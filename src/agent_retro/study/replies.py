@@ -35,18 +35,14 @@ _TAKES_UP = re.compile(
     r"|コミット|プッシュ|マージ|レビュー|続け|提交|推送|合并|继续|커밋|푸시|계속|коммит",
     re.I | re.A,
 )
+_GREETING = re.compile(r"(?i)\W*good (?:morning|afternoon|evening|day)")
 _GESTURES = ("yes", "go ahead", "continue", "commit and push", "create a pull request", "please fix it", "do both")
 _SENTENCE_END = re.compile(r"[.!?\n]\s|[。！？、]")
 
 
 def reception(reply: Step, said: str) -> Reception:
     """`said` is the request and the run's last words. A message about something else is silence."""
-    opening = _SENTENCE_END.split(reply.text[:200])[0]
-    if (
-        _PRAISE.match(reply.text[:200])
-        and not forbids(opening)
-        and not re.match(r"(?i)\W*good (?:morning|day)", opening)
-    ):
+    if is_praise(reply.text):
         return "praise"
     text = reply.text[:600]
     if _TAKES_UP.search(text[:120]) or len(key_words(text) & key_words(said)) >= SHARED_WORDS:
@@ -56,6 +52,11 @@ def reception(reply: Step, said: str) -> Reception:
     vectors = embed([said, text, *_SENTENCE_END.split(text)[:MAX_SENTENCES]])
     related = vectors[0] @ vectors[1] >= SAME_SUBJECT or (vectors[1:] @ _gestures().T).max() >= SAME_GESTURE
     return "builds on" if related else "moves on"
+
+
+def is_praise(text: str) -> bool:
+    opening = _SENTENCE_END.split(text[:200])[0]
+    return bool(_PRAISE.match(text[:200])) and not forbids(opening) and not _GREETING.match(opening)
 
 
 @functools.cache
