@@ -134,6 +134,17 @@ def test_a_correction_that_comes_back_is_rework(project):
     assert (finding.kind, finding.sessions) == ("rework", sessions)
 
 
+def test_a_step_that_people_remind_the_agent_of_is_rework(project):
+    sessions = say(
+        project, "Have you regenerated the price table too?", "Didn't we have to regenerate the price table?"
+    )
+
+    (finding,) = found()
+
+    assert (finding.kind, finding.sessions) == ("rework", sessions)
+    assert "remind" in finding.title
+
+
 def test_a_rules_trigger_holds_peoples_own_words_but_no_paths(project):
     say(project, "Never edit old migrations.", "never edit old migrations in /home/ann/shop")
 
@@ -291,6 +302,7 @@ def test_a_routine_that_opens_every_session_is_one_finding_with_its_steps(projec
         "List the blocked cards by age.",
         "Start the staging stack.",
     ]
+    assert [cited.quote for cited in finding.evidence[:3]] == finding.subject["steps"].split("\n")
 
 
 @pytest.mark.parametrize(

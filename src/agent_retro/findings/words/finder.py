@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import collections
 import dataclasses
+import statistics
 from collections.abc import Iterable, Sequence
 
 from agent_retro.findings.model import Finding
-from agent_retro.findings.words.groups import Group, as_finding, most_telling, occasions, shortened, titled
+from agent_retro.findings.words.groups import Group, as_finding, most_telling, occasions, sessions_of, shortened, titled
 from agent_retro.findings.words.phrases import phrase_groups
 from agent_retro.findings.words.requests import Message, Request, list_messages, requests_of
 from agent_retro.findings.words.rules import correction_groups, rule_groups
@@ -16,8 +17,8 @@ from agent_retro.findings.words.themes import pasted_reviews, theme_groups
 from agent_retro.history.history import History
 from agent_retro.signals.pushback import Reaction
 
-SMALL_HISTORY = 12
-"""Up to this many sessions, two occasions make a finding of anything but a routine."""
+SMALL_HISTORY = 60
+"""Up to this many messages, two occasions make a finding of anything but a routine."""
 TOGETHER = 0.5
 """A group is a step of another's routine when this share of its messages are the other's too."""
 WITHIN = 0.8
@@ -33,7 +34,7 @@ def find_in_words(history: History) -> list[Finding]:
 
 def findings_of(messages: Sequence[Message]) -> list[Finding]:
     requests = [request for message in messages for request in requests_of(message)]
-    small = len({message.session.id for message in messages}) <= SMALL_HISTORY
+    small = len(messages) <= SMALL_HISTORY
     claimed: set[Request] = set()
 
     def claim(groups: Iterable[Group]) -> list[Group]:
@@ -84,7 +85,7 @@ def _is_one_task(steps: Sequence[Group]) -> bool:
 
 def _prompt(steps: Sequence[Group]) -> Group:
     requests = [request for step in steps for request in step.requests]
-    typical = sorted((most_telling(step.requests)[0] for step in steps), key=_position)
+    typical = _typical(sorted(steps, key=lambda step: statistics.median(map(_position, step.requests))))
     lines = list(dict.fromkeys(shortened(request.clause, STEP_CHARACTERS) for request in typical))
     opening = sum(request.message.opening for request in requests) * 2 > len(requests)
     lead = "Sessions open with the same routine" if opening else "The same prompt is typed again and again"
@@ -97,7 +98,18 @@ def _prompt(steps: Sequence[Group]) -> Group:
         confidence=1.0,
         lesson="",
         subject={"steps": "\n".join(lines)},
+        quoted=typical,
     )
+
+
+def _typical(steps: Sequence[Group]) -> list[Request]:
+    """The most telling request of each step; where several sessions have it alike, from one not yet quoted."""
+    chosen: list[Request] = []
+    for step in steps:
+        best, *others = most_telling(step.requests)
+        alike = [best, *(request for request in others if request.keys == best.keys)]
+        chosen.append(min(alike, key=lambda request: request.message.session.id in sessions_of(chosen)))
+    return chosen
 
 
 def _messages(group: Group) -> list[Message]:

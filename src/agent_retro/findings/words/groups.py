@@ -44,6 +44,8 @@ class Group:
     trigger: dict[str, Any] | None = None
     examples: Sequence[str] = ()
     """What a typical request sounds like, where that is known."""
+    quoted: Sequence[Request] = ()
+    """To be quoted first."""
 
 
 def occasions(requests: Iterable[Request]) -> list[Request]:
@@ -76,10 +78,12 @@ def most_telling(requests: Sequence[Request], examples: Sequence[str] = ()) -> l
         key for key, _ in {(key, request.message.session.id) for request in requests for key in request.keys}
     )
     total = len(sessions_of(requests))
+    repeated = collections.Counter(request.sentence.lower() for request in requests)
 
     def worth(request: Request) -> float:
         shared = sum(math.sqrt((holders[key] - 1) / total) for key in set(request.keys))
         stated = 1 + 0.3 * request.asks + 0.5 * (firmness(request) == RULE)
+        stated += (repeated[request.sentence.lower()] - 1) / len(requests)
         return (shared + 0.1) * stated * fits[request] / math.pow(max(1, len(request.sentence) / EASY_LENGTH), 0.7)
 
     chosen: list[Request] = []
@@ -116,6 +120,7 @@ def titled(lead: str, words: str) -> str:
 def as_finding(group: Group, *, team: bool) -> Finding:
     """In the history of a `team`, what only one of them asks for is that person's own."""
     telling = most_telling(group.requests, group.examples)
+    quotes = {(one.message, one.sentence): one for one in (*group.quoted, *telling)}
     messages = sorted(dict.fromkeys(request.message for request in group.requests), key=lambda message: message.time)
     alone = team and len({message.person for message in messages}) == 1
     return Finding(
@@ -125,7 +130,7 @@ def as_finding(group: Group, *, team: bool) -> Finding:
         sessions=list(dict.fromkeys(message.session.id for message in messages)),
         evidence=[
             Evidence(one.message.session.id, one.message.step.number, quote(one), one.message.time, "person")
-            for one in telling[:QUOTES]
+            for one in list(quotes.values())[:QUOTES]
         ],
         occurrences=[Occurrence(message.session.id, message.step.number, message.time) for message in messages],
         subject={"phrase": shortened(telling[0].clause, QUOTE_CHARACTERS)} | group.subject,

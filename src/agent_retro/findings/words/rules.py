@@ -44,11 +44,17 @@ def rule_groups(requests: Sequence[Request], claimed: set[Request]) -> Iterator[
 
 
 def correction_groups(requests: Sequence[Request], claimed: set[Request], *, small: bool) -> Iterator[Group]:
-    """Objections that name no rule and still say the same. In a long history two may do so by chance."""
-    objections = [one for one in requests if one.objects and 1 < len(one.keys) <= MOST_KEYS and one not in claimed]
-    for members in _gathered(objections, [1] * len(objections), requests, claimed):
-        if len(occasions(members)) >= (2 if small else 3):
-            title = titled("The same correction keeps coming back", most_telling(members)[0].clause)
+    """Objections and reminders ("did you also…?") that name no rule and still say the same.
+
+    In a long history two objections may do so by chance.
+    """
+    pool = [one for one in requests if 1 < len(one.keys) <= MOST_KEYS and (one.has("remind") or one.objects)]
+    pool = [request for request in pool if request not in claimed]
+    for members in _gathered(pool, [1] * len(pool), requests, claimed):
+        reminders = all(request.has("remind") for request in members)
+        if len(occasions(members)) >= (2 if small or reminders else 3):
+            lead = "People keep having to remind the agent" if reminders else "The same correction keeps coming back"
+            title = titled(lead, most_telling(members)[0].clause)
             yield Group(founding_key(members), "rework", title, members, confidence=0.8)
 
 

@@ -81,7 +81,7 @@ class Lexicon:
         found: Concepts = {}
         for place, pair in enumerate(zip(words, [*words[1:], ""], strict=False)):
             longest = 0
-            for rest, imperative, concept in self._starting(pair):
+            for rest, imperative, concept in self._terms_of(pair[0]) and self._starting(pair):
                 if len(rest) < longest and concept != "wish":
                     continue
                 if imperative and place and "lead" not in self._meanings(words[place - 1]):
@@ -104,8 +104,7 @@ class Lexicon:
 
     def _find_starting(self, pair: tuple[str, str]) -> list[Term]:
         """The terms that fit a word and the next one, longest first."""
-        terms = self._terms_of(pair[0])
-        return terms and [term for term in terms if not term.rest or _matches(term.rest[0], pair[1])]
+        return [term for term in self._terms_of(pair[0]) if not term.rest or _matches(term.rest[0], pair[1])]
 
     def _find_terms(self, word: str) -> list[Term]:
         forms = (word, *(word[:end] + "*" for end in range(2, min(len(word), LONGEST_STEM) + 1)))
