@@ -1,6 +1,7 @@
 """No secret gets past the door: not into the index, its WAL, an event log, a file that retro writes, or its output."""
 
 import contextlib
+import json
 import os
 import sqlite3
 
@@ -136,7 +137,12 @@ def test_a_new_pattern_also_cleans_what_is_stored(project, home, retro):
     hooks = Hooks(project, chat.id).shell(f"login {badge}", "error", failed=True).shell(f"echo {badge}{'0' * 9} now")
     hooks.work().stop()
     retro("findings")
-    assert badge in everything_in(home / "retro")
+    retro("batch")
+    evidence = [{"session": chat.id, "step": 1, "quote": f"use {badge}"}]
+    (home / "request.json").write_text(json.dumps({"lesson": "Log in with your badge.", "evidence": evidence}))
+    retro("propose", "--file", home / "request.json")
+    retro("inspect", chat.id, "--note", json.dumps({"kind": "went well", "steps": [2], "text": f"Tried {badge}."}))
+    assert all(badge in everything_in(home / "retro" / name) for name in ("batches", "projects", "studies"))
     chat.path.unlink()
 
     (home / "retro/settings.toml").write_text("[privacy]\npatterns = ['ACME-\\d+']\n")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,9 @@ from agent_retro.base.events import events_folder, parse_events
 from agent_retro.base.quickjson import dumps
 from agent_retro.base.redaction import Redactor
 from agent_retro.base.settings import read_settings, settings_file
+from agent_retro.base.snapshot import list_folder, read_record, write_record
+from agent_retro.base.text import each_text
+from agent_retro.base.waiting import batches_folder
 
 _LOGGED_TEXTS = ("path", "command", "error", "commit")
 
@@ -32,6 +36,14 @@ def load_redactor() -> Redactor:
         return Redactor(patterns)
     except RetroError as error:
         raise RetroError(f"{settings_file()}: in [privacy], {error}") from error
+
+
+def redact_batches(redact: Callable[[str], str]) -> None:
+    """Put the open batches through new patterns."""
+    for name in list_folder(batches_folder()):
+        path = os.path.join(batches_folder(), name)
+        if batch := read_record(path):
+            write_record(path, each_text(batch, redact))
 
 
 def redact_logs(redact: Callable[[str], str]) -> None:

@@ -143,6 +143,8 @@ def open_history(scope: Scope, *, required: bool = True, quiet: bool = False) ->
     inode = _inode()
     try:
         with contextlib.closing(database):
+            if history.redacted_anew and not database.unsaved:
+                _redact_quotes()
             if database.unsaved and not quiet:
                 remark(f"Nothing is saved in this run: {database.unsaved}.")
             elif not quiet and history.stored_sessions():
@@ -174,6 +176,16 @@ def _updated(scope: Scope, *, remember: bool, quiet: bool) -> History:
             else:
                 remark(_repair(error, inode))
                 repaired = True
+
+
+def _redact_quotes() -> None:
+    """New patterns have been through the index. These hold quotes from it."""
+    from agent_retro.base.privacy import load_redactor, redact_batches
+    from agent_retro.lessons.store import redact_evidence
+    from agent_retro.study.log import redact_studies
+
+    for redact_stored in (redact_evidence, redact_studies, redact_batches):
+        redact_stored(load_redactor().redact)
 
 
 def _repair(error: Exception, inode: int) -> str:

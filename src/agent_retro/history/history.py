@@ -42,7 +42,7 @@ class History:
         self._rules = current_rules(analysis, self._settings)
         updated = Update(database, project, scope, self._settings, self._rules, progress).run()
         self._stored = updated.sessions
-        self.updated_sessions = len(updated.changed)
+        self.updated_sessions, self.redacted_anew = len(updated.changed), updated.redacted_anew
         self._page = functools.lru_cache(maxsize=32)(self._load_page)
         self._select()
         self.coverage = measure_coverage(updated, self._placed, everywhere=bool(scope.sources or scope.all_projects))

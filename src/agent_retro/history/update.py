@@ -49,6 +49,7 @@ class Updated:
     """Of the files that are on disk now."""
     skipped: dict[str, str] = field(default_factory=dict)
     changed: set[str] = field(default_factory=set)
+    redacted_anew: bool = False
 
 
 def current_rules(analysis: Analysis, settings: HistorySettings) -> Rules:
@@ -163,7 +164,7 @@ class Update:
             with database.transaction() as connection:
                 self.state.changed |= import_bundle(connection, entry, sessions, rules)
         outdated = self._outdated()
-        reredacting = any(stored.redaction != rules.redaction for stored in outdated)
+        reredacting = self.state.redacted_anew = any(stored.redaction != rules.redaction for stored in outdated)
         if reredacting:
             self._redact_leftovers()
         expired = sum(stored.session.expired for stored in sessions.values())

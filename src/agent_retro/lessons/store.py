@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import msgspec
@@ -11,6 +11,7 @@ import msgspec
 from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import data_folder
 from agent_retro.base.projects import Project
+from agent_retro.findings.model import Evidence
 from agent_retro.lessons.journal import Write, deciding, recover
 from agent_retro.lessons.model import Event, Proposal, State
 from agent_retro.lessons.records import encoded, read_record, record_bytes, write_record
@@ -48,16 +49,25 @@ def saving(project: Project, proposal: Proposal) -> Write:
 
 def forget_evidence(sessions: Collection[str]) -> None:
     """Take every quote of these sessions out of the proposals of all projects."""
+    _change_evidence(lambda evidence: [cited for cited in evidence if cited.session not in sessions])
+
+
+def redact_evidence(redact: Callable[[str], str]) -> None:
+    """Put the quotes of all proposals through new patterns. Their changes are the user's own text, and stay."""
+    _change_evidence(lambda evidence: [msgspec.structs.replace(one, quote=redact(one.quote)) for one in evidence])
+
+
+def _change_evidence(change: Callable[[list[Evidence]], list[Evidence]]) -> None:
     paths = sorted(Path(data_folder(), "projects").glob("*/proposals/p-*.json"))
     if not paths:
         return
-    with deciding("retro forget"):
+    with deciding("the command"):
         for path in paths:
             proposal = read_record(path, Proposal)
-            if proposal and any(cited.session in sessions for cited in proposal.evidence):
-                proposal.evidence = [cited for cited in proposal.evidence if cited.session not in sessions]
+            if proposal and (evidence := change(proposal.evidence)) != proposal.evidence:
+                proposal.evidence = evidence
                 if proposal.request:
-                    proposal.request.evidence = proposal.evidence
+                    proposal.request.evidence = evidence
                 write_record(path, proposal)
 
 

@@ -6,7 +6,7 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import msgspec
@@ -14,6 +14,7 @@ import msgspec
 from agent_retro.base.atomic import locked, write_atomic
 from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import data_folder, make_data_folder
+from agent_retro.base.text import each_text
 from agent_retro.study.definitions import PinnedText
 from agent_retro.study.entries import Entry, Fix, Summary, Withdrawal
 
@@ -118,6 +119,20 @@ def forget_studies(sessions: Collection[str]) -> None:
             path.unlink()
         elif (content := path.read_bytes()) and any(session.encode() in content for session in sessions):
             write_atomic(path, b"\n".join(_without(line, sessions) for line in content.split(b"\n")))
+
+
+def redact_studies(redact: Callable[[str], str]) -> None:
+    """Put every log through new patterns."""
+    for path in Path(data_folder(), FOLDER).glob("*.jsonl"):
+        with locked(path.with_name("lock")):
+            write_atomic(path, b"\n".join(_redacted(line, redact) for line in path.read_bytes().split(b"\n")))
+
+
+def _redacted(line: bytes, redact: Callable[[str], str]) -> bytes:
+    try:
+        return msgspec.json.encode(each_text(msgspec.json.decode(line), redact))
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return redact(line.decode("utf-8", "replace")).encode()
 
 
 def _without(line: bytes, sessions: Collection[str]) -> bytes:
