@@ -133,3 +133,9 @@ def test_paths_are_relative_to_the_project_on_every_system(root, path, relative)
 )
 def test_the_data_folder_on_every_system(platform, environment, folder):
     assert default_data_folder(platform, "/h", environment).replace("\\", "/") == folder
+
+
+def test_paths_in_a_removed_worktree_that_was_named_after_its_branch(project, retro):
+    session = Claude(project / ".worktrees/fix/rounding").edit("src/cart.py").save()
+
+    assert "Edit  src/cart.py" in retro("show", session.id).out

@@ -33,8 +33,14 @@ class Places:
 
     def of(self, cwd: str, remote: str) -> Place:
         if (cwd, remote) not in self._answers:
-            self._answers[cwd, remote] = self._find(cwd, remote) if cwd else Place()
+            self._answers[cwd, remote] = self._in_worktree(portable(cwd), self._find(cwd, remote)) if cwd else Place()
         return self._answers[cwd, remote]
+
+    def _in_worktree(self, folder: str, place: Place) -> Place:
+        """A removed worktree may be named after its branch, slashes included. Sessions start at its top."""
+        nest = f"{place.root}/.worktrees/"
+        tops = (other for other in self._others if other.startswith(nest) and (folder + "/").startswith(other + "/"))
+        return msgspec.structs.replace(place, root=next(tops, place.root))
 
     def _find(self, cwd: str, remote: str) -> Place:
         folder = portable(cwd).rstrip("/") or "/"
