@@ -14,8 +14,8 @@ from pathlib import Path
 from agent_retro.cli.scope import open_history
 from agent_retro.history.scope import Scope
 from agent_retro.signals.classifier import FAILURE
-from agent_retro.signals.exchanges import Exchange, Turn, exchanges
-from agent_retro.signals.features import Features, extract
+from agent_retro.signals.exchanges import Exchange, Turn
+from agent_retro.signals.features import Features, extract, extract_all
 from agent_retro.transcripts.model import Step
 
 HERE = Path(__file__).parent
@@ -83,10 +83,7 @@ def _messages(folder: Path) -> dict[str, tuple[Exchange, Features]]:
             for step in history.steps(session):
                 threads[step.thread].append(step)
             for steps in threads.values():
-                language = ""
-                for exchange in exchanges(steps):
-                    features = extract(exchange, language)
-                    language = features.language or language
+                for exchange, features in extract_all(steps):
                     message = exchange.message
                     found[f"{Path(session.files[message.file]).name}:{message.line}"] = (exchange, features)
     return found
@@ -127,8 +124,7 @@ def read_test_set(folder: Path = HERE / "multilingual-test") -> list[Example]:
             steps += [Step("interrupt")] * (case["event"] == "interrupt")
             steps.append(Step("person", case["text"], tag="refusal" if case["event"] == "refusal" else "typed"))
             steps += [Step("agent", case["agent_after"])] * bool(case["agent_after"])
-            opening, exchange = exchanges(steps)
-            features = extract(exchange, extract(opening).language)
+            _, (exchange, features) = extract_all(steps)
             examples.append(
                 Example("test", case["language"], exchange, features, case["label"] != "N", case["durable"])
             )

@@ -17,7 +17,6 @@ Numbers = NDArray[np.float64]
 
 _PRIOR_COUNT = 3
 _NEGLIGIBLE = 0.01
-_NEGLIGIBLE_BIGRAM = 0.08
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,10 @@ class Recipe:
     named: dict[str, float]
     pieces: dict[str, tuple[float, float]] = field(default_factory=dict)
     """For the message and the reply: the scale of each piece's own weight, and that of its vector."""
+    expected: dict[str, float] = field(default_factory=dict)
+    """The weight that a group of cues has before any example is seen. Few examples move it little."""
     written_weight: float = 1.0
-    freedom: float = 0.15
+    freedom: float = 0.1
     """The inverse of the L2 penalty."""
 
 
@@ -68,19 +69,22 @@ class Design:
         weights = self.weights[rows] * np.where(self.projects[rows] == WRITTEN, recipe.written_weight, 1)
 
         named = self.named[rows]
-        is_bigram = np.array([block == "bigram" for block, _ in self.names])
         scale = np.array([recipe.named.get(block, 0.0) for block, _ in self.names])
-        scale *= np.where(is_bigram, self._is_general(named, rows), _contrast(named, target, weights))
+        scale *= _contrast(named, target, weights)
         scales = [scale]
         blocks = [named]
         for part, (own, vector) in recipe.pieces.items():
             blocks += [self.pieces[part][rows], self.vectors[part][rows]]
             scales += [own * self._is_general(blocks[-2], rows), np.full(meaning.DIMENSIONS, vector)]
-        bias, (by_name, *by_piece) = _regress(blocks, scales, target, weights * recipe.freedom)
+        expected = np.array(
+            [recipe.expected.get(name, 0.0) * (block == "cue in few words") for block, name in self.names]
+        )
+        bias, (by_name, *by_piece) = _regress(blocks, scales, named @ expected, target, weights * recipe.freedom)
+        by_name += expected
 
         head = Head(round(bias, 3), {})
         for (block, name), weight in sorted(zip(self.names, by_name.tolist(), strict=True)):
-            if abs(weight) > (_NEGLIGIBLE_BIGRAM if block == "bigram" else _NEGLIGIBLE) and block != WRITTEN:
+            if abs(weight) > _NEGLIGIBLE and block != WRITTEN:
                 head.named.setdefault(block, {})[name] = round(weight, 3)
         for part, own_weights, axis in zip(recipe.pieces, by_piece[::2], by_piece[1::2], strict=True):
             table = own_weights + self.directions @ axis.astype(np.float32)
@@ -112,9 +116,9 @@ def _contrast(matrix: sparse.csr_array, target: NDArray[np.bool_], weights: Numb
 
 
 def _regress(
-    blocks: list[sparse.csr_array], scales: list[Numbers], target: NDArray[np.bool_], weights: Numbers
+    blocks: list[sparse.csr_array], scales: list[Numbers], offset: Numbers, target: NDArray[np.bool_], weights: Numbers
 ) -> tuple[float, list[Numbers]]:
-    """The bias, and the weights of each block's columns."""
+    """The bias, and the weights of each block's columns. `offset` is added to each example's log odds."""
     used = [np.flatnonzero(scale) for scale in scales]
     kept = [block[:, columns] for block, columns in zip(blocks, used, strict=True)]
     scale = np.concatenate([scale[columns] for scale, columns in zip(scales, used, strict=True)])
@@ -122,7 +126,9 @@ def _regress(
 
     def loss(point: Numbers) -> tuple[float, Numbers]:
         bias, free = point[0], point[1:]
-        odds = bias + sum(block @ part for block, part in zip(kept, np.split(free * scale, edges), strict=True))
+        odds = (
+            offset + bias + sum(block @ part for block, part in zip(kept, np.split(free * scale, edges), strict=True))
+        )
         error = weights * (special.expit(odds) - target)
         slope = np.concatenate([block.T @ error for block in kept]) * scale + free
         return weights @ (np.logaddexp(0, odds) - target * odds) + free @ free / 2, np.append(error.sum(), slope)

@@ -7,7 +7,7 @@ CORPUS has a folder of transcripts for each project, and KEY holds messages.tsv;
 
 import argparse
 import typing
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -21,25 +21,27 @@ from training.examples import CORRECTION, WRITTEN, Example, read_labelled, read_
 from training.fitting import Design, Numbers, Recipe, best_threshold
 
 _OFFSETS = {"situation": 5.0, WRITTEN: 5.0}
-_WORDING = {"cue": 1.0, "first cue": 1.0, "cue pair": 0.5, "bigram": 3.0, "shape": 1.0}
-_CONTEXT = {"lead-up": 1.0, "response": 1.0, "reply cue": 0.8, "reply's first cue": 0.8}
+_WORDING = {"cue": 1.0, "cue in few words": 1.0, "first cue": 1.0, "shape": 0.7}
+_CONTEXT = {"lead-up": 1.5, "response": 1.3, "reply cue": 0.8, "reply's first cue": 0.8}
 
 PUSHBACK = Recipe(
     lambda example: example.pushback,
     _WORDING | _CONTEXT | _OFFSETS,
-    {"message": (2.5, 1.0), "reply": (2.0, 1.2)},
-    written_weight=0.5,
+    {"message": (3.5, 1.0), "reply": (3.0, 1.2)},
+    written_weight=0.8,
 )
 DURABLE = Recipe(
     lambda example: example.durable,
-    {"cue": 1.5, "first cue": 1.0, "cue pair": 1.0, "bigram": 2.0, "shape": 2.0}
+    {"cue": 1.5, "cue in few words": 1.5, "first cue": 1.0, "shape": 2.0}
     | {"lead-up": 0.5, "response": 1.5, "reply cue": 0.4, "reply's first cue": 0.4}
     | _OFFSETS,
     {"message": (2.0, 1.5)},
+    expected={"henceforth": 2.5, "command_always": 2.0, "every": 1.0, "remember": 1.0, "custom": 1.0, "prefer": 1.0},
     written_weight=0.3,
+    freedom=0.06,
 )
 FAILURE_REPORT = Recipe(
-    lambda example: example.kind == FAILURE if example.kind else None, _WORDING | _CONTEXT | _OFFSETS, freedom=0.3
+    lambda example: example.kind == FAILURE if example.kind else None, _WORDING | _CONTEXT | _OFFSETS, freedom=0.2
 )
 CORRECTION_KINDS = [kind for kind in typing.get_args(Kind) if kind not in ("", FAILURE)]
 
@@ -51,7 +53,7 @@ _LESS_CONTEXT_WEIGHT = 0.15
 def correction_recipe(kind: str) -> Recipe:
     return Recipe(
         lambda example: None if example.kind in ("", CORRECTION, FAILURE) else example.kind == kind,
-        _WORDING | {"shape": 0.5},
+        _WORDING,
         freedom=0.5,
     )
 
@@ -59,7 +61,10 @@ def correction_recipe(kind: str) -> Recipe:
 class Training:
     """Real messages in every situation, and the written text."""
 
-    def __init__(self, real: Sequence[Example], written: Sequence[Example]) -> None:
+    def __init__(
+        self, real: Sequence[Example], written: Sequence[Example], enrich: Callable[[list[Example]], None] | None = None
+    ) -> None:
+        """`enrich` may add features to the examples, to try whether they help."""
         self.real = real
         self.views = [list(real)] + [
             [with_less_context(example, answered=answered, has_calls=has_calls) for example in real]
@@ -67,7 +72,10 @@ class Training:
         ]
         lessened = [example for view in self.views[1:] for example in view]
         weights = [1.0] * len(real) + [1.0] * len(written) + [_LESS_CONTEXT_WEIGHT] * len(lessened)
-        self.design = Design([*real, *written, *lessened], weights)
+        examples = [*real, *written, *lessened]
+        if enrich:
+            enrich(examples)
+        self.design = Design(examples, weights)
         self.projects = np.array([example.project for example in real])
 
     def fit(self, recipe: Recipe, without: str = "") -> Head:

@@ -15,6 +15,7 @@ _SHIPS = re.compile(r"git (?:commit|add|push|status|log)|gh pr (?:create|merge)"
 _READS_CI = re.compile(r"gh (?:run|pr checks)|glab ci")
 _INSTRUCTIONS = re.compile(r"(?i)(?:claude|agents|gemini|memory|instructions)\.md$|[/\\](?:memory|rules)[/\\]")
 _LONG_PAUSE_SECONDS = 1800
+_BRIEF_CHARACTERS = 25
 _SHORTEST_TELLING_LINE = 13
 
 
@@ -32,6 +33,7 @@ def lead_up(exchange: Exchange) -> dict[str, float]:
         "agent asked": "?" in said[-200:] or "？" in said[-200:],
         "agent's length": math.log1p(len(said)) / 4,
     }
+    facts["brief answer"] = facts["agent asked"] and not facts["stopped"] and len(message.text) <= _BRIEF_CHARACTERS
     if turn.interrupted and last and last.action:
         facts[f"stopped {'edit' if last.action == 'write' else last.action}"] = 1
     if exchange.has_calls:

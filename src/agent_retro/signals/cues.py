@@ -36,6 +36,10 @@ class _Node(dict[str, "_Node"]):
     stems: tuple[str, ...] = ()
     """The next words that may take any ending. They are keyed with their `*`."""
 
+    def after(self, word: str) -> list[_Node]:
+        keys = (word, *(f"{stem}*" for stem in self.stems if word.startswith(stem)))
+        return [self[key] for key in keys if key in self]
+
 
 def find(tokens: Sequence[str], language: str, part: Part) -> list[set[str]]:
     """The groups in each sentence. English is looked for in every language, since people mix it in."""
@@ -60,19 +64,16 @@ def _matches(units: Sequence[str], root: _Node) -> list[tuple[int, int, int, tup
     sentence = -1
     begun: list[tuple[int, _Node]] = []
     for end, unit in enumerate(units):
-        if begun or unit in root or root.stems:
+        if unit in root or (root.stems and unit.startswith(root.stems)):
             begun.append((end + (unit == BREAK), root))
+        if begun:
             reached = []
             for start, node in begun:
-                keys = (
-                    [f"{stem}*" for stem in node.stems if unit.startswith(stem)] if unit.startswith(node.stems) else ()
-                )
-                for key in (unit, *keys):
-                    if (following := node.get(key)) is not None:
-                        if following.groups:
-                            matches.append((start, end, sentence, following.groups))
-                        if following:
-                            reached.append((start, following))
+                for following in node.after(unit) if node.stems else (node[unit],) if unit in node else ():
+                    if following.groups:
+                        matches.append((start, end, sentence, following.groups))
+                    if following:
+                        reached.append((start, following))
             begun = reached
         if unit == BREAK:
             sentence += 1

@@ -39,7 +39,7 @@ _EDITS_REMEMBERED = 40
 
 
 def exchanges(steps: Sequence[Step]) -> Iterator[Exchange]:
-    """Messages that come in a row share the turn before them and the turn after."""
+    """Messages that come in a row share the turn before them. The turn after answers the last of them."""
     before, turn = Turn(), Turn()
     messages: list[Step] = []
     edits: list[Step] = []
@@ -47,7 +47,8 @@ def exchanges(steps: Sequence[Step]) -> Iterator[Exchange]:
 
     def close() -> Iterator[Exchange]:
         for position, message in enumerate(messages):
-            yield Exchange(message, before, turn, edits, position > 0, has_calls or bool(turn.calls))
+            after = turn if message is messages[-1] else Turn()
+            yield Exchange(message, before, after, edits, position > 0, has_calls or bool(turn.calls))
 
     for step in steps:
         if step.kind == "call":

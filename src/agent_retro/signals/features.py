@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agent_retro.signals import conduct, cues, pieces, prose
-from agent_retro.signals.exchanges import Exchange
+from agent_retro.signals.exchanges import Exchange, exchanges
 from agent_retro.signals.language import identify
+from agent_retro.transcripts.model import Step
 
 _WRITTEN_START, _WRITTEN_END = 500, 200
 _REPLY_CHARACTERS = 160
-_USUAL_PIECES = 25
+_TELLING_PIECES = 3
+_FEW_PIECES, _USUAL_PIECES = 14, 25
 """A cue in a longer message counts for less, since a long text holds some cue by chance."""
 
 _ERROR_WORDS = ("error", "fail", "exception", "panic", "traceback", "fatal", "warn")
@@ -33,9 +35,23 @@ class Features:
     situation: str
     """How much of the context there is. Each situation has its own threshold."""
 
+    @property
+    def tells_language(self) -> bool:
+        return len(self.pieces["message"]) >= _TELLING_PIECES
+
 
 def situation(*, answered: bool, has_calls: bool) -> str:
     return f"{'answered' if answered else 'unanswered'}, {'with calls' if has_calls else 'words only'}"
+
+
+def extract_all(steps: Sequence[Step]) -> Iterator[tuple[Exchange, Features]]:
+    """Someone who once wrote in another language is expected to again, whatever English came between."""
+    usual = ""
+    for exchange in exchanges(steps):
+        features = extract(exchange, usual)
+        if features.tells_language and (features.language not in ("en", "und") or not usual):
+            usual = features.language
+        yield exchange, features
 
 
 def extract(exchange: Exchange, usual_language: str = "") -> Features:
@@ -46,20 +62,19 @@ def extract(exchange: Exchange, usual_language: str = "") -> Features:
     tokens = prose.tokens(written)
     replied = exchange.after.words[0].text.lstrip()[:_REPLY_CHARACTERS] if exchange.after.words else ""
     reply = prose.tokens(prose.without_names(replied))
-    # An agent may answer in English whatever it is asked in, and a message may be too short to tell.
+    # A first message may be too short to tell, and the agent mostly answers in the same language.
     language = identify(tokens, usual_language or identify(reply))
     rows = pieces.all_rows(tokens)
     where = situation(answered=bool(replied), has_calls=exchange.has_calls)
     named = _message_cues(tokens, language, len(rows)) | {
-        "bigram": dict.fromkeys(map(" ".join, itertools.pairwise(tokens)), len(tokens) ** -0.5),
         "shape": _shape(text, pasted, tokens, len(rows)),
         "lead-up": conduct.lead_up(exchange),
         "response": conduct.response(exchange),
         "situation": {where: 1.0},
     }
     if replied:
-        sentences = cues.find(reply, language or usual_language, "reply")
-        named["reply cue"] = dict.fromkeys(itertools.chain(*sentences), 1.0)
+        sentences = cues.find(reply, language, "reply")
+        named["reply cue"] = dict.fromkeys(set().union(*sentences), 1.0)
         named["reply's first cue"] = dict.fromkeys(sentences[0] if sentences else (), 1.0)
     return Features(language, named, {"message": rows, "reply": pieces.all_rows(reply)}, where)
 
@@ -67,15 +82,11 @@ def extract(exchange: Exchange, usual_language: str = "") -> Features:
 def _message_cues(tokens: list[str], language: str, length: int) -> dict[str, dict[str, float]]:
     sentences = cues.find(tokens, language, "message")
     damping = max(1.0, length / _USUAL_PIECES) ** -0.35
-    pairs: dict[str, float] = {}
-    for groups in sentences:
-        if len(groups) > 1:
-            names = map(" + ".join, itertools.combinations(sorted(groups), 2))
-            pairs |= dict.fromkeys(names, damping / max(1, len(groups) / 3))
+    groups = set().union(*sentences)
     return {
-        "cue": dict.fromkeys(itertools.chain(*sentences), damping),
+        "cue": dict.fromkeys(groups, damping),
+        "cue in few words": dict.fromkeys(groups, _FEW_PIECES / max(_FEW_PIECES, length)),
         "first cue": dict.fromkeys(sentences[0] if sentences else (), 1.0),
-        "cue pair": pairs,
     }
 
 

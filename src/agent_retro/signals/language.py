@@ -3,8 +3,15 @@
 from __future__ import annotations
 
 import collections
+import functools
+import math
+import os
 import re
 from collections.abc import Sequence
+
+from agent_retro.signals import pieces
+
+COMMON_WORDS = os.path.join(pieces.DATA, "common-words.txt")
 
 NAMES = {
     "ar": "Arabic",
@@ -62,93 +69,78 @@ _SCRIPTS = (
     (0x0370, "el"),
     (0, ""),
 )
-_COMMON = {
-    "en": "the a an and to of in is it that this for you i we not with on be are was can do don does have has what why "
-    "how should please but if or just no yes let now from there they them me my your all will would still use add so "
-    "make when then also as at by right good thanks did need want only up out more one fix",
-    "pt": "o a os as um uma de do da dos das no na nos nas em e é que não nao para pra com por se isso isto esse essa "
-    "este esta está tá ta você voce vc eu mas mais já ainda agora também ao foi tem ser sim pode vou faz faça fazer "
-    "como quando aqui só sem ele ela meu tudo vamos obrigado arquivo erro teste testes deu então muito certo me",
-    "es": "el la los las un una de del en y es que qué no para con por se eso esto ese esa este esta está tú yo pero "
-    "más ya aún todavía ahora también al fue tiene ser sí si puedes voy haz hacer como cómo cuando aquí solo sin lo "
-    "le me te mi todo vamos gracias archivo a o hay sigue muy bien vale son usa has he nada",
-    "fr": "le la les un une de du des en et est que qui ne pas pour avec par ce ça ca cette ces tu je on nous vous il "
-    "mais plus déjà encore toujours maintenant aussi au aux à a as ai oui non peux vais fais faire comme quand ici "
-    "sans dans sur mon tout merci fichier pourquoi c j l d n qu sont faut y marche moi si me",
-    "de": "der die das den dem des ein eine einen und ist nicht zu mit für von auf im in es du ich wir aber noch schon "
-    "jetzt auch bitte ja nein kannst mach wie was warum wenn hier nur ohne dass sind hast habe hat wird werden soll "
-    "oder mal kein keine immer danke datei aus bei nach sich so an am um weiter mir alle",
-    "it": "il lo la i gli le un una di del della dei nel nella in e è che non per con da si questo questa quello io ma "
-    "più già ancora ora adesso anche al alla sono hai ho ha sì puoi fai fare come quando qui solo senza perché grazie "
-    "tutto mi ti ci cosa a no va bene",
-    "nl": "de het een en is niet te met voor van op in je ik we maar nog al nu ook ja nee kun kan hoe wat waarom als "
-    "hier alleen zonder dat dit die deze zijn heb hebt heeft wordt moet of geen naar er bij graag even werkt",
-    "pl": "i w z na do nie to jest się że ale jak co czy dla po tak już jeszcze teraz też tylko bez ten ta te tego "
-    "proszę dlaczego żeby przez są był ma mi od zrób dodaj działa nadal o a",
-    "tr": "bir bu şu ve ile için değil ama da de mi mı mu ne neden nasıl evet hayır var yok çok daha şimdi hala olarak "
-    "gibi sonra önce sadece tamam lütfen et yap ekle bunu ben sen her olsun",
-    "vi": "không ko là và của có được cho này tôi bạn mình đã sẽ với trong các những một để lại rồi thì vẫn chưa hãy "
-    "đi nhé lỗi sửa làm cần khi bị sao thêm",
-    "id": "yang dan di ke dari ini itu tidak gak nggak untuk dengan saya kamu aku sudah udah belum masih bisa tolong "
-    "jangan tapi ada juga akan kenapa apa saja aja ya buat pakai kalau lagi bukan sekarang",
-    "sv": "och att det är inte en ett på för med som jag du vi har kan ska men den till av om nu inga också varför",
-    "da": "og at det er ikke en et på for med som jeg du vi har kan skal men den til af av om nu nå også hvorfor",
-    "cs": "a je to se na že ne není ale pro jak co už ještě teď taky jen bez proč prosím jsem jsi aby nebo když v do",
-    "fi": "ja on ei se että mutta tämä tuo kun jos niin miksi miten vielä nyt myös vain ole olet voit älä kiitos",
-    "hu": "a az és hogy nem egy ez van de is csak még már most miért hogyan kell meg igen vagy ezt azt kérlek",
-    "ro": "și si nu este e că ca să sa în la cu pe de un o pentru dar mai acum încă ce te rog ai am asta din",
-}
-_ENGLISH = frozenset(_COMMON["en"].split())
-_SPEAKERS: dict[str, list[str]] = {}
-for _language, _listed in _COMMON.items():
-    for _word in _listed.split():
-        _SPEAKERS.setdefault(_word, []).append(_language)
-_FOREIGN = _SPEAKERS.keys() - _ENGLISH
 _LETTERS = {"pt": "ãõçê", "es": "ñ", "fr": "èêçùœ", "de": "äöüß", "pl": "ąęłżźśćń", "tr": "ğışçöü", "cs": "řěůčž"}
 _LETTERS |= {"vi": "ơưđạảấầậắặếềệịọốồộớờợụủứừửữự", "ro": "ășț", "hu": "őű", "sv": "åäö", "da": "åæø", "fi": "äö"}
-_CONVERSATION_VOTES = 0.6
-_TELLING_WORDS = 10
-"""So many words with none that is common in any known language are in an unknown one."""
+
+# Votes are in log odds: a word's is how much commoner it is in a language than the word of this rank.
+_UNCOMMON_RANK = 6000
+_LETTER_VOTES = 2.0
+_SCRIPT_VOTES = 12.0
+"""A word in another script outweighs the English that is pasted beside it."""
+_CONVERSATION_VOTES = 3.0
+_ENGLISH_VOTES = 2.5
+"""Much that is typed at an agent is English, whatever else is spoken."""
+_WORDS_READ = 40
+_TELLING_WORDS, _VOTES_PER_WORD = 10, 0.7
+"""So many words with fewer votes than this for every known language are in an unknown one."""
 
 
 def identify(words: Sequence[str], usual: str = "") -> str:
     """The ISO 639-1 code of these folded words. Where they leave it open, `usual`, the language of the conversation."""
-    if usual == "en" and _FOREIGN.isdisjoint(words) and not _ENGLISH.isdisjoint(words) and "".join(words).isascii():
+    if usual == "en" and _foreign().isdisjoint(words) and "".join(words).isascii():
         return "en"
+    words = [word for word in words if word not in "^,?!"]
+    words = words[:_WORDS_READ] + [word for word in words[_WORDS_READ:] if not word.isascii()]
     votes = _votes(words)
-    if not any(votes.values()) and sum(map(str.isalpha, words)) >= _TELLING_WORDS:
+    if len(words) >= _TELLING_WORDS and max(votes.values(), default=0) < _VOTES_PER_WORD * len(words):
         return "und"
-    if usual == "ja" and votes["zh"] < 6:  # a few Han characters alone
+    if not votes:
+        return usual
+    if usual == "ja" and votes["zh"] < 5 * _SCRIPT_VOTES:  # a few Han characters alone
         votes["ja"] += votes.pop("zh", 0)
     if usual == "uk" and not re.search("[ыэъё]", "".join(words)):
         votes["uk"] += votes.pop("ru", 0)
-    # People paste English into every language, and English cues are looked for in any case.
-    votes["en"] *= 0.5
-    votes[usual] += _CONVERSATION_VOTES if usual else 0.1
-    return max(votes, key=lambda language: (votes[language], language == "en"))
+    votes["en"] += _ENGLISH_VOTES * (usual in ("", "en"))
+    votes[usual] += _CONVERSATION_VOTES * bool(usual)
+    return max(votes, key=votes.__getitem__)
 
 
 def _votes(words: Sequence[str]) -> collections.defaultdict[str, float]:
-    """The evidence for each language. A word that several languages share counts less."""
     votes: collections.defaultdict[str, float] = collections.defaultdict(float)
+    common = _common_words()
     for word in words:
-        speakers = _SPEAKERS.get(word, ())
-        for language in speakers:
-            votes[language] += 1 / len(speakers)
-        if speakers or word.isascii():
+        for language, vote in common.get(word, ()):
+            votes[language] += vote
+        if word in common or word.isascii():
             continue
         script = next(language for start, language in _SCRIPTS if ord(word[0]) >= start)
         if script in ("zh", "ja"):
-            votes["ja" if re.search("[\u3041-\u30fa]", word) else "zh"] += 1 + len(word) / 2
-        elif script:
-            # One Greek letter is a symbol. Otherwise another script outweighs the English that is pasted beside it.
-            votes[script] += 3 * (len(word) > 1 or script != "el")
-        else:
+            votes["ja" if re.search("[\u3041-\u30fa]", word) else "zh"] += _SCRIPT_VOTES * (1 + len(word)) / 2
+        elif script and (len(word) > 1 or script != "el"):  # one Greek letter is a symbol
+            votes[script] += _SCRIPT_VOTES
+        elif not script:
             for language, letters in _LETTERS.items():
-                votes[language] += 0.7 * any(letter in word for letter in letters)
+                votes[language] += _LETTER_VOTES * any(letter in word for letter in letters)
     if votes.get("ja"):
         votes["ja"] += votes.pop("zh", 0)
-    for common, rare, letters in (("ru", "uk", "[іїєґ]"), ("ar", "fa", "[پچژگکی]")):
-        if common in votes and re.search(letters, "".join(words)):
-            votes[rare] = votes.pop(common)
+    for usual, rare, letters in (("ru", "uk", "[іїєґ]"), ("ar", "fa", "[پچژگکی]")):
+        if usual in votes and re.search(letters, "".join(words)):
+            votes[rare] = votes.pop(usual)
     return votes
+
+
+@functools.cache
+def _common_words() -> dict[str, list[tuple[str, float]]]:
+    """Each word's languages, with its vote for each."""
+    common: dict[str, list[tuple[str, float]]] = {}
+    with open(COMMON_WORDS, encoding="utf-8") as file:
+        for language, *words in map(str.split, file):
+            for rank, word in enumerate(words, 10):
+                common.setdefault(word, []).append((language, math.log(_UNCOMMON_RANK / rank)))
+    return common
+
+
+@functools.cache
+def _foreign() -> frozenset[str]:
+    """The common words that are not English, whose line comes first."""
+    return frozenset(word for word, languages in _common_words().items() if languages[0][0] != "en")

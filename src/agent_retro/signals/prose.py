@@ -14,6 +14,7 @@ BREAK = "^"
 _READ_START, _READ_END = 2400, 600
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _NAME = re.compile(r"`[^`\n]*`|(?<![!-~])[!-~]*?(?:[/\\_@=]|[a-z]\.[a-z]{2})[!-~]*(?<![.,?!:])")
+_MAY_HOLD_NAME = re.compile(r"[`/\\_@=]|\.[a-z]")
 _MACHINE_LINE = re.compile(r"[ \t]{2,}(?![-*\d])|\s*(?:[$>#{}\[\]<|+⎿│✗✖×]|at |\d\d:\d\d|\d{4}[-/]\d\d|---|===)")
 _SYMBOL = re.compile(r"[\d{}\[\]<>=;:|$\\/_()]")
 _SYMBOL_SHARE = 0.16
@@ -49,7 +50,7 @@ def separate(text: str) -> Prose:
 
 
 def without_names(text: str) -> str:
-    return _NAME.sub(" ", text)
+    return _NAME.sub(" ", text) if _MAY_HOLD_NAME.search(text) else text
 
 
 def tokens(text: str) -> list[str]:

@@ -43,7 +43,11 @@ def version() -> str:
     """Changes with the weights, the cues and the phrases in settings. A label renews only its own session."""
     data = os.path.join(os.path.dirname(__file__), "data")
     checksum = zlib.crc32(ascii(load_phrases()).encode())
-    for name in ["pushback.json", *(f"cues/{name}" for name in sorted(os.listdir(os.path.join(data, "cues"))))]:
+    for name in [
+        "pushback.json",
+        "common-words.txt",
+        *(f"cues/{name}" for name in sorted(os.listdir(os.path.join(data, "cues")))),
+    ]:
         with open(os.path.join(data, name), "rb") as file:
             checksum = zlib.crc32(file.read(), checksum)
     return f"{checksum:08x}"

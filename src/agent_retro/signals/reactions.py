@@ -10,8 +10,8 @@ from typing import cast
 from agent_retro.base.text import one_line
 from agent_retro.signals import pieces
 from agent_retro.signals.classifier import load_classifier
-from agent_retro.signals.exchanges import Exchange, exchanges
-from agent_retro.signals.features import extract
+from agent_retro.signals.exchanges import Exchange
+from agent_retro.signals.features import extract_all
 from agent_retro.signals.pushback import Kind, Reaction
 from agent_retro.signals.teaching import Label, PushbackSettings, load_labels, load_phrases
 from agent_retro.transcripts.model import Session, Step
@@ -25,22 +25,19 @@ _BRIEFING = -1.0
 _VERBS = {"shell": "ran", "edit": "edited", "write": "wrote", "read": "read", "search": "searched for"}
 _VERBS |= {"fetch": "fetched", "agent": "delegated", "skill": "ran the skill", "ask": "asked", "plan": "planned"}
 _AFTER_WIDTH = 80
-_OWN_WORDS = 3
-"""With fewer, a message takes the conversation's language and is not counted as being in any."""
 
 
 def react(session: Session, steps: Sequence[Step]) -> Iterator[Reaction]:
     classifier, phrases = load_classifier(), load_phrases()
     labels = load_labels().sessions.get(session.id, {})
-    language = ""
-    for exchange in exchanges(steps):
+    for exchange, features in extract_all(steps):
         message, last = exchange.message, exchange.before.last
-        features = extract(exchange, language)
-        language = features.language or language
-        against, lasting = adjust(exchange, classifier.pushback.score(features), classifier.durable.score(features))
-        answers_agent = last is not None or _starts_midway(session, message)
+        # The first words of a fork, or of pasted text, may answer work that is not among these steps.
+        midway = message.thread > 0 or session.agent == "pasted"
+        against = classifier.pushback.score(features) + pushback_offset(exchange, midway=midway)
+        lasting = classifier.durable.score(features) + durable_offset(exchange)
         label, said = labels.get(message.number, Label()), _by_phrases(message.text, phrases)
-        strength = _chance(against if answers_agent else -math.inf, label.pushback, said.pushback)
+        strength = _chance(against, label.pushback, said.pushback)
         durability = _chance(lasting, label.durable, said.durable)
         yield Reaction(
             message.number,
@@ -50,26 +47,22 @@ def react(session: Session, steps: Sequence[Step]) -> Iterator[Reaction]:
             strength=strength,
             durable=durability >= 0.5,
             durability=durability,
-            language=features.language if len(features.pieces["message"]) >= _OWN_WORDS else "",
+            language=features.language if features.tells_language else "",
             after_step=last.number if last else 0,
             after=_describe(session, last) if last else "",
             labelled=message.number in labels,
         )
 
 
-def adjust(exchange: Exchange, against: float, lasting: float) -> tuple[float, float]:
-    """The log odds of pushback and of durability, allowing for how the message came to be written."""
-    tag = exchange.message.tag
-    if tag in ("answer", "command"):
-        against += _PROMPTED
-    if tag == "command" or exchange.before.last is None:
-        lasting += _BRIEFING
-    return against, lasting
+def pushback_offset(exchange: Exchange, *, midway: bool = False) -> float:
+    """Log odds that allow for how the message came to be written. Nobody can object before the agent has begun."""
+    if exchange.before.last is None and not midway:
+        return -math.inf
+    return _PROMPTED if exchange.message.tag in ("answer", "command") else 0.0
 
 
-def _starts_midway(session: Session, message: Step) -> bool:
-    """The first words of a fork, or of pasted text, may answer work that is not among these steps."""
-    return message.thread > 0 or session.agent == "pasted"
+def durable_offset(exchange: Exchange) -> float:
+    return _BRIEFING if exchange.message.tag == "command" or exchange.before.last is None else 0.0
 
 
 def _chance(odds: float, *told: bool | None) -> float:

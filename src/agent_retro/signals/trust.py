@@ -25,7 +25,7 @@ _VERDICTS: dict[Level, str] = {
     "blind": "the detector is nearly blind, so few corrections here does not mean a clean run",
 }
 _LEAST_MESSAGES = 3
-_LEAST_SHARE = 0.02
+_LEAST_SHARE = 0.2
 
 
 class Trust(msgspec.Struct):
