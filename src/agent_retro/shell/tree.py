@@ -36,6 +36,9 @@ def split_bash(line: str) -> list[Call]:
     # The grammar's scanner hands characters to C functions that are only safe for ASCII. One byte for each
     # character also lets a node's offsets index the line itself.
     source = re.sub("[^\x01-\x7f]", "x", line).replace("\\\r\n", " \\\n").replace("\r", " ").encode("ascii")
+    if b"time " in source:
+        # The grammar takes a timed subshell or group for arguments.
+        source = re.sub(rb"(?<![^\s;&|(])time(?= +(?:\(|\{\s))", b"    ", source)
     root = _parser().parse(source + b"\n").root_node
     # After a pipeline of three, the grammar can read the next line as more arguments. A semicolon sets it right.
     for _ in range(_REPAIRS if b"\n" in source and source.count(b"|") > 1 else 0):

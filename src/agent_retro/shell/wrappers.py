@@ -59,6 +59,8 @@ _UP_TO = {
     **dict.fromkeys(("nix develop", "nix shell"), ("-c", "--command")),
 }
 _FIRST_WORDS = frozenset(name.split()[0] for name in (*_WRAPPERS, *_UP_TO))
+# Programs whose last word may be a whole command line.
+_TAKES_LINE = frozenset({"watch", "flock"})
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
 
 
@@ -70,6 +72,8 @@ def program_name(path: str) -> str:
 
 def peel(program: str, words: list[str]) -> tuple[str, list[str], list[str]] | None:
     """For a wrapper with something to run: its name, the variables that it sets, and the command that it runs."""
+    if program.startswith("$") and words[:1] == ["-m"] and len(words) > 1 and "py" in program.lower():
+        return "python -m", [], words[1:]
     if program.startswith("py") and re.fullmatch(r"py|(?:python|pypy)[0-9.]*", program):
         at = _past_flags(words, 0, "-W -X", stop=("-m", "-c"))
         return (f"{program} -m", [], words[at + 1 :]) if words[at:-1][:1] == ["-m"] else None
@@ -92,7 +96,7 @@ def peel(program: str, words: list[str]) -> tuple[str, list[str], list[str]] | N
     first = at
     while at < len(words) and is_assignment(words[at]):
         at += 1
-    if at >= len(words):
+    if at >= len(words) or (name in _TAKES_LINE and (words[at] == "-c" or (" " in words[-1] and at == len(words) - 1))):
         return None
     # `npx eslint@9` runs eslint.
     return name, words[first:at], [re.sub(r"(?<=\w)(?:@|==)[\w.^~-]+$", "", words[at]), *words[at + 1 :]]
@@ -102,6 +106,12 @@ def script_of(program: str, words: list[str], stdin: str) -> tuple[str, str, str
     """For a shell that is handed a script: the wrapper's name, the script, and its dialect."""
     if program == "eval" and words:
         return program, " ".join(words), "bash"
+    if program == "trap" and len(words) > 1 and not words[0].startswith("-"):
+        return program, words[0], "bash"
+    if program in ("su", "flock") and "-c" in words[:-1]:
+        return f"{program} -c", words[words.index("-c") + 1], "bash"
+    if program == "watch" and words and " " in words[-1]:
+        return program, words[-1], "bash"
     if program in _SHELLS:
         at = _past_flags(words, 0, "-o -O -eo -euo -euxo --rcfile")
         letters = "".join(word[1:] for word in words[:at] if word[:1] == "-" and word[1:].isalpha())
