@@ -88,7 +88,7 @@ def _marked_up(text: str, person: bool) -> list[Step] | None:
         return [Step("person", between(text, "user-memory-input"), tag="typed")]
     if text.startswith("<user-prompt-submit-hook>"):
         return [Step("notice", between(text, "user-prompt-submit-hook"), tag="hook", name="UserPromptSubmit")]
-    if text.startswith("<teammate-message") or (is_wrapped(text) and not text.startswith("<pasted_content")):
+    if "<teammate-message" in text[:80] or (is_wrapped(text) and not text.startswith("<pasted_content")):
         return [Step("program", text)]
     return None
 
