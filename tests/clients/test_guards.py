@@ -1,11 +1,13 @@
 """The whole loop in the real clients: from a recurring mistake to a guard that stops it."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from agent_retro.base.hook_state import logged_errors
-from tests.clients.model import shell
+from agent_retro.base.memory_index import default_memory_folder
+from tests.clients.model import Call, shell
 from tests.hooks.client import write_settings
 
 pytestmark = pytest.mark.client
@@ -73,3 +75,28 @@ def test_each_client_hears_a_warning_a_hint_and_a_denial_by_order(name, request,
     assert all(f"Mind the {guard}." in run.sent for guard in guards)
     assert (project / "shipped").exists() and not (project / "early").exists()
     assert logged_errors() == []
+
+
+def test_the_transcript_records_each_kind_of_file_that_loads(claude, project, home, retro):
+    memory = Path(default_memory_folder(str(project)), "MEMORY.md")
+    files = {
+        project / "CLAUDE.md": "@docs/style.md",
+        project / "docs/style.md": "",
+        project / ".claude/rules/always.md": "",
+        project / ".claude/rules/by-path.md": "---\npaths: ['*.py']\n---",
+        home / ".claude/CLAUDE.md": "",
+        memory: "",
+        project / "AGENTS.md": "",
+    }
+    for number, (path, opening) in enumerate(files.items()):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{opening}\n- Rule number {number}.\n")
+    (project / "a.py").write_text("pass\n")
+
+    run = claude.run("Look", [Call("Read", {"file_path": str(project / "a.py")}), "Done."])
+
+    for number, path in enumerate(files):
+        place = f"{path}:{len(path.read_text().splitlines())}"
+        effect = retro("lessons", "track", place, "--command", "x", "--added", "2020-01-01", "--dry-run", "--json").json
+        sent = f"Rule number {number}." in run.sent
+        assert (effect["loaded_in"], effect["on_record"], sent) == (sent, 1, path.name != "AGENTS.md"), path

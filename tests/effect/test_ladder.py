@@ -1,7 +1,9 @@
 """What is proposed for a lesson that does not work. Nothing is written before its approval."""
 
 import time
+from pathlib import Path
 
+from agent_retro.base.memory_index import default_memory_folder
 from tests.builders import FIRST_DAY, Codex
 from tests.effect.story import CORRECTION, RULE
 from tests.hooks.client import Hooks
@@ -42,6 +44,20 @@ def test_a_line_past_the_limit_is_raised(story):
 
     assert approve(story) == (1, "promote")
     assert story.read("AGENTS.md") == f"# Shop\n\n- {RULE}\n{filler}"
+
+
+def test_a_memory_past_the_limit_is_raised_and_stays_personal(story, retro):
+    index = Path(default_memory_folder(str(story.project)), "MEMORY.md")
+    index.parent.mkdir(parents=True)
+    index.write_text("".join(f"- Fact {number}\n" for number in range(200)) + f"- {RULE}\n")
+    story.mistakes(2)
+    tracking = ("lessons", "track", f"{index}:201", "--command", "pip install", "--added", "2026-03-01", "--json")
+    retro("apply", retro(*tracking).json["proposal"]["id"])
+    assert story.effect()["verdict"] == "never loaded"
+
+    assert approve(story) == (1, "promote")
+    assert index.read_text().startswith(f"- {RULE}\n- Fact 0\n")
+    assert [path.name for path in story.project.iterdir()] == [".git"]
 
 
 def test_a_lesson_about_some_files_moves_to_a_rule_for_them(story):

@@ -134,6 +134,7 @@ def test_order_is_followed_through_a_session(guard, hooks, project):
 
     assert decision(hooks, "git push") == ""
     assert decision(hooks.edit("cart.py"), "git push") == "deny"
+    assert "once the agent runs any lint command" in hooks.before("git push")["permissionDecisionReason"]
     assert decision(hooks, "ruff check && git push") == ""
     assert decision(Hooks(project), "git push") == ""
     assert decision(hooks.shell("ruff check ."), "git push") == ""

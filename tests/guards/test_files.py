@@ -50,6 +50,8 @@ def test_it_reads_the_same_however_it_was_saved(team_file, retro, content):
         ("", "no [trigger]"),
         (TEXT.replace("version = 1", "version = 2"), "format version 2"),
         (TEXT.replace('"git stash"', "“git stash”"), "curly quotes"),
+        (TEXT.replace(" = ", "\u00a0= "), "no-break"),
+        (f"```toml\n{TEXT}```", "Markdown fence"),
         (TEXT.replace("reason", "reson"), "no key 'reson'"),
         (TEXT.replace("Commit", "\\u001b[2J"), "plain text"),
         ('mode = "deny"\n' + TEXT, "Each user chooses"),

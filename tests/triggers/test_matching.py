@@ -65,6 +65,12 @@ def judged(trigger, *acts):
         "! git stash &",
         "cat <<EOF > notes\nhello\nEOF\ngit stash",
         "GIT.EXE stash",
+        "time (cd app && git stash)",
+        "time { git stash; }",
+        "watch -n 5 'git stash list'",
+        "flock /tmp/lock -c 'git stash'",
+        "su -c 'git stash' ci",
+        "trap 'git stash pop' EXIT",
     ],
 )
 def test_a_command_is_seen_however_it_is_run(line):
@@ -108,6 +114,7 @@ def test_a_mention_is_no_match(line):
         ("kubectl delete -n prod", "kubectl -n prod delete pod a", "kubectl -n test delete pod prod"),
         ("cargo build --profile=release", "cargo build --profile release", "cargo build --profile=dev"),
         ("pip install", "python3 -m pip install y", "uv pip install y"),
+        ("pytest", '"$PY" -m pytest', "$GIT -m pytest"),
         ("pip* install", "pip3 install y", "pip3 list"),
         ("python", "python -m pytest", "python3 -m pytest"),
         ("gradle test", "gradle test", "./gradlew test"),
@@ -192,7 +199,10 @@ def test_pushback_is_recognised_by_kind_and_words():
 
 
 def test_a_message_is_recognised_by_its_meaning():
-    messages = act("message", "write tests for it please"), act("message", "deploy the staging server")
+    messages = (
+        act("message", "The cart page loads now. Write tests for it please."),
+        act("message", "deploy the staging server"),
+    )
 
     assert judged({"like": "Can you write a test for this?"}, *messages) == "Mc"
 

@@ -103,7 +103,7 @@ def test_a_wildcard_means_what_it_does_in_a_shell(glob, text):
 
 def test_patterns_that_would_hang_a_backtracking_matcher_are_answered():
     assert not fits("*a" * 499 + "*b", "a" * 1_000_000)
-    assert not path_fits("**/a/" * 199 + "b", "a/" * 2000 + "c")
+    assert not path_fits("**/a/" * 199 + "b", "a/" * 250 + "c")
     assert not matching.holds(
         parse_trigger({"command": "x " + "*a " * 300 + "b"}).mistake, shell("x b" + " a" * 20_000)
     )

@@ -10,6 +10,7 @@ from agent_retro.cli.groups import ListsByDefault
 from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import reads_history
 from agent_retro.cli.trigger_options import trigger_options, written_trigger
+from agent_retro.findings.lookup import find_finding
 from agent_retro.history.history import History
 from agent_retro.instructions.loading import load_instructions
 from agent_retro.lessons import escalation
@@ -86,11 +87,21 @@ def track(
 ) -> None:
     """Measure any line of the instructions by a trigger, and propose to go on following it.
 
+    The id of an ignored finding stands for its line and its trigger.
+
     \b
     Example:
       retro lessons track CLAUDE.md:12 --command 'pip install'
     """
     written = written_trigger(**given)
+    if place.startswith("f-") and ":" not in place:
+        finding = find_finding(history, place)
+        if not finding.place or finding.status not in ("ignored", "covered"):
+            raise RetroError(
+                f"No line of the instructions covers {finding.id}. `retro propose {finding.id}` drafts one."
+            )
+        place = f"{finding.place.file}:{finding.place.line}"
+        written = written or ({"trigger": finding.trigger} if finding.trigger else {})
     if not written:
         raise click.UsageError("Say how to recognise the mistake, with --command, --trigger or --file.")
     if added and added.year < 1971:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent_retro.base.environment import launcher
 from agent_retro.base.errors import RetroError
@@ -22,30 +22,42 @@ from agent_retro.triggers.parsing import parse_trigger
 Compiled = dict[str, Any]
 
 _MOST_FIRINGS = 8
-_LOGGED_CHARACTERS = 300
+_QUOTED_CHARACTERS = 300
+
+
+class Hit(NamedTuple):
+    """A guard that fires on an act. `missing` are the needs of its order that were not met."""
+
+    guard: Compiled
+    act: Act
+    missing: tuple[int, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return str(self.guard["name"])
 
 
 def enforce(event: Event, guards: list[Compiled]) -> Answer | None:
     """The strictest guard decides, and each one that fired is named."""
     acts = [_act(event, call) for call in event.calls]
-    fired = [(guard, act) for guard in guards if (act := _mistake(event, guard, parse_trigger(guard["trigger"]), acts))]
-    if not fired:
+    hits = [hit for guard in guards if (hit := _hit(event, guard, parse_trigger(guard["trigger"]), acts))]
+    if not hits:
         return None
-    actions = {guard["name"]: _action(event, guard["mode"]) for guard, _ in fired}
-    passes = [guard for guard, _ in fired if has_pass(guard["project"], guard["name"])]
+    actions = {hit.name: _action(event, hit.guard["mode"]) for hit in hits}
+    project = hits[0].guard["project"]
+    passes = {name for name in actions if has_pass(project, name)}
     # A pass is not spent on a call that another guard denies anyway.
-    if not any(actions[guard["name"]] == "deny" and guard not in passes for guard, _ in fired):
-        actions |= {guard["name"]: "allowed" for guard in passes if use_pass(guard["project"], guard["name"])}
-    _log(event, [(guard, act, actions[guard["name"]]) for guard, act in fired])
+    if all(action != "deny" or name in passes for name, action in actions.items()):
+        actions |= {name: "allowed" for name in passes if use_pass(project, name)}
+    _log(event, [(hit, actions[hit.name]) for hit in hits])
     said = {
-        action: [_words(guard, action) for guard, _ in fired if actions[guard["name"]] == action][:_MOST_FIRINGS]
+        action: [_words(hit, action) for hit in hits if actions[hit.name] == action][:_MOST_FIRINGS]
         for action in ("warn", "ask", "deny")
     }
     decision = "deny" if said["deny"] else "ask" if said["ask"] else ""
-    warnings = "\n".join(said["warn"])
     # The reason for asking is shown to the user alone, so the model gets it as context.
     context = "\n".join(said["warn"] + said["ask"])
-    return Answer(decision, reason="\n".join(said.get(decision, [])), context=context, message=warnings)
+    return Answer(decision, reason="\n".join(said.get(decision, [])), context=context, message="\n".join(said["warn"]))
 
 
 def follow_up(event: Event, guards: list[Compiled]) -> Answer | None:
@@ -54,17 +66,17 @@ def follow_up(event: Event, guards: list[Compiled]) -> Answer | None:
         return None
     triggers = [(guard, parse_trigger(guard["trigger"])) for guard in guards]
     acts = [_act(event, call) for call in event.calls]
-    patterns = (one for _, t in triggers for one in (t.mistake, *t.needs, *t.since, *t.after))
+    patterns = (one for _, each in triggers for one in (each.mistake, *each.needs, *each.since, *each.after))
     with_errors = any(pattern.about_result for pattern in patterns)
     for act in acts:
         _add_result(event, act, with_errors)
-    hinting = [(guard, trigger) for guard, trigger in triggers if guard["mode"] == "hint"]
-    hints = [(guard, act, "hint") for guard, trigger in hinting if (act := _mistake(event, guard, trigger, acts))]
+    hints = [hit for guard, each in triggers if guard["mode"] == "hint" and (hit := _hit(event, guard, each, acts))]
     asked = _asked(event) if any(guard["mode"] == "ask" for guard in guards) else set()
-    _log(event, hints + [(guard, acts[0], "allowed") for guard in guards if guard["name"] in asked])
-    marked = [(guard, [mark for act in acts for mark in Watch(trigger).marks(act)]) for guard, trigger in triggers]
+    overridden = [Hit(guard, acts[0]) for guard in guards if guard["name"] in asked]
+    _log(event, [(hit, "hint") for hit in hints] + [(hit, "allowed") for hit in overridden])
+    marked = [(guard, [mark for act in acts for mark in Watch(each).marks(act)]) for guard, each in triggers]
     _append(event, [{"action": "marks", "key": guard["key"], "marks": marks} for guard, marks in marked if marks])
-    return Answer(context="\n".join(_words(guard, "hint") for guard, _, _ in hints[:_MOST_FIRINGS]))
+    return Answer(context="\n".join(_words(hit, "hint") for hit in hints[:_MOST_FIRINGS]))
 
 
 def _act(event: Event, call: Call) -> Act:
@@ -107,7 +119,7 @@ def _add_result(event: Event, act: Act, with_errors: bool) -> None:
         act.outcome, act.errors = "failed", tuple(verdict.signatures)
 
 
-def _mistake(event: Event, guard: Compiled, trigger: Trigger, acts: list[Act]) -> Act | None:
+def _hit(event: Event, guard: Compiled, trigger: Trigger, acts: list[Act]) -> Hit | None:
     watch = Watch(trigger)
     if trigger.ordered:
         if not _saw_enough(event, guard, trigger):
@@ -115,8 +127,10 @@ def _mistake(event: Event, guard: Compiled, trigger: Trigger, acts: list[Act]) -
         for entry in read_entries(event.session):
             if entry.get("key") == guard["key"]:
                 watch.note(entry["marks"])
-    found = next((act for act in acts if watch.judge(act).mistake), None)
-    return found if found and _is_as_accepted(event, guard) else None
+    for act in acts:
+        if (judgment := watch.judge(act)).mistake:
+            return Hit(guard, act, judgment.missing) if _is_as_accepted(event, guard) else None
+    return None
 
 
 def _saw_enough(event: Event, guard: Compiled, trigger: Trigger) -> bool:
@@ -146,15 +160,21 @@ def _action(event: Event, mode: str) -> str:
     return "warn" if not event.attended else "deny" if event.client == "codex" else "ask"
 
 
-def _words(guard: Compiled, action: str) -> str:
-    name, retro = guard["name"], launcher()
+def _words(hit: Hit, action: str) -> str:
+    name, reason, retro = hit.name, hit.guard["reason"], launcher()
+    if hit.missing:
+        from agent_retro.triggers.derivation import describe_trigger, listed
+
+        needs = listed(hit.guard["trigger"]["needs"])
+        steps = " and ".join(describe_trigger(needs[number]) for number in hit.missing)
+        reason += f" It passes once the agent {one_line(steps, _QUOTED_CHARACTERS)}."
     retro = f'"{retro}"' if " " in retro else retro
     verbs = {"hint": "has a hint", "warn": "warns", "ask": "asks first", "deny": "denied this call"}
     if action == "ask":
         way = "Approving this prompt allows it once."
     else:
         way = f"The user can {'skip' if action == 'hint' else 'allow'} it once by typing: !{retro} guard allow {name}"
-    return f"retro guard {name} {verbs[action]}: {guard['reason']} ({way})"
+    return f"retro guard {name} {verbs[action]}: {reason} ({way})"
 
 
 def _asked(event: Event) -> set[str]:
@@ -163,18 +183,18 @@ def _asked(event: Event) -> set[str]:
     return {entry["guard"] for entry in entries if entry["action"] == "ask" and entry.get("call") == call}
 
 
-def _log(event: Event, firings: list[tuple[Compiled, Act, str]]) -> None:
+def _log(event: Event, firings: list[tuple[Hit, str]]) -> None:
     if not firings or not _recording(event):
         return
     from agent_retro.base.redaction import Redactor
 
     redact = Redactor(hook_settings(event.checkout)["patterns"]).redact
-    acts = {act for _, act, _ in firings}
-    shown = {act: one_line(redact((act.text or act.locate(act.path))[:32_000]), _LOGGED_CHARACTERS) for act in acts}
+    acts = {hit.act for hit, _ in firings}
+    shown = {act: one_line(redact((act.text or act.locate(act.path))[:32_000]), _QUOTED_CHARACTERS) for act in acts}
     call = event.text("tool_use_id")[:100]
     entries = [
-        {"action": action, "guard": guard["name"], "project": guard["project"], "call": call, "command": shown[act]}
-        for guard, act, action in firings
+        {"action": action, "guard": hit.name, "project": hit.guard["project"], "call": call, "command": shown[hit.act]}
+        for hit, action in firings
     ]
     _append(event, entries)
 

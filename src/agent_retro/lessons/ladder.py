@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from agent_retro.base.text import count
 from agent_retro.history.history import History
 from agent_retro.instructions.model import Instructions, Line
 from agent_retro.lessons.effect import Effect
@@ -79,7 +80,13 @@ def _make_it_load(instructions: Instructions, effect: Effect, lines: list[Line])
     shadowed = line.file.name == "AGENTS.md" and "claude" not in line.file.loads
     if missed == ["claude"] and shadowed and instructions.file("CLAUDE.md"):
         return Rung(number=1, kind="import", text="Make it load: import AGENTS.md from CLAUDE.md, which hides it.")
-    return Rung(number=1, kind="promote", text="Make it load: put it where every session of that agent gets it.")
+    if line.heading:
+        text = f"Make it load: move the section at {line.place} to where every session of that agent gets it."
+        return Rung(number=1, kind="advice", text=text)
+    rung = Rung(number=1, kind="promote", text="Make it load: put it where every session of that agent gets it.")
+    if any(agent in one.file.cuts for one in lines for agent in missed):
+        rung.notes.append(f"{line.file.name} stays over its limit, so another line is cut instead. Shorten the file.")
+    return rung
 
 
 def _move(instructions: Instructions, effect: Effect, written: dict[str, Any], lines: list[Line]) -> Rung | None:
@@ -87,12 +94,13 @@ def _move(instructions: Instructions, effect: Effect, written: dict[str, Any], l
     if trigger.moment == "after":
         text = "Move it to where it acts: have the hook give it as a hint, right when this failure happens."
         return Rung(number=2, kind="hint", text=text, trigger=written)
-    if not lines or any(line.file.globs or line.file.kind == "skill" for line in lines):
+    if not lines or any(line.heading or line.file.globs or line.file.kind == "skill" for line in lines):
         return None
     told = [breach for breach in effect.breaches if breach.loaded]
     ((name, times),) = Counter(breach.skill for breach in told).most_common(1)
     skill = instructions.skill(name) if name and times >= _IN_SKILL * len(told) else None
-    if skill and skill.file.owner != "plugin":
+    # A personal lesson is not handed to the team, and a plugin's next update would overwrite it.
+    if skill and skill.file.owner != "plugin" and (skill.file.owner != "team" or lines[0].file.owner == "team"):
         text = f"Move it to where it acts: it is broken during the skill {skill.name}, so put it among its steps."
         return Rung(number=2, kind="skill", text=text, skill=skill.name)
     # Such a rule arrives once a matching file is touched, which is too late where touching one is the mistake.
@@ -122,7 +130,9 @@ def _guard(history: History, effect: Effect, written: dict[str, Any], own: list[
             if breach.last > standing.since and breach.mistakes > breach.stopped
         }
         if len(since) < RECURRENCE or standing.mode == "deny":
-            return advice(f"Its guard {name} is in force ({standing.mode}).")
+            return advice(
+                f"Its guard {name} is in force ({standing.mode}); {count(len(since), 'session')} got past it."
+            )
         if standing.mode != "hint":
             text = f"It was broken in {len(since)} sessions despite the guard {name}. Have that deny the call."
             return Rung(number=3, kind="tighten", text=text, command=f"retro guard set {name} deny")
@@ -134,7 +144,7 @@ def _guard(history: History, effect: Effect, written: dict[str, Any], own: list[
     if not replayed.clean:
         text = f"No guard: on replay {wrong} of its {blocks} blocks were asked for, or drew no objection."
         return advice(text, f"retro guard replay --lesson {effect.lesson.id}")
-    text = f"Guard it: on replay it fires {blocks} times, {wrong} of them likely wrong."
+    text = f"Guard it: the replay is clean, with {wrong} of {blocks} blocks that look wrong."
     return Rung(number=3, kind="guard", text=text, trigger=foreseen)
 
 

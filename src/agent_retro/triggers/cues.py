@@ -77,7 +77,9 @@ def _of_signature(glob: str) -> list[str]:
 
     rules = [rule for rule in RULES if fits(glob, f"{rule.cause}: {rule.subject}" if rule.subject else rule.cause)]
     cues = [rule.hint or rule.beside for rule in rules]
-    _, named, subject = glob.partition(": ")
+    cause, named, subject = glob.partition(": ")
+    if cause == "shell":  # a slip in quoting may show as another program's complaint
+        cues += ["syntaxerror", "indentationerror", "not found"]
     return [*cues, _longest_word(subject)] if named else cues if cues and "*" not in glob else [""]
 
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agent_retro.triggers.commands import runs, touched
 from agent_retro.triggers.cues import cues_of, may_fit
 from agent_retro.triggers.model import MESSAGE, Act, Pattern, Trigger
 from agent_retro.triggers.wildcards import fits, occurrences, path_fits
 
-# Cosine of two messages' embeddings. The same request in other words or another language lies above it.
+# Cosine of two sentences' embeddings. The same request in other words or another language lies above it.
 ALIKE = 0.6
+_MOST_SENTENCES = 12
 DUE, BEGUN = "since", "after"
 
 
@@ -100,6 +101,9 @@ def places(pattern: Pattern, act: Act) -> Iterator[int]:
     by_command = act.sort == "shell" and _names_commands(pattern)
     if by_command and not may_fit(_cues(pattern), act.sort, act.flat):
         return
+    if len(pattern.command) > 1:
+        cued = (one for one in pattern.command if may_fit(_cues(Pattern(command=(one,))), act.sort, act.flat))
+        pattern = pattern._replace(command=tuple(cued) or pattern.command)
     for at in range(len(act.commands) if by_command else 1):
         if _fits_at(pattern, act, at):
             yield at
@@ -138,7 +142,7 @@ def _fits_at(pattern: Pattern, act: Act, at: int) -> bool:
     if pattern.purpose and act.commands[at].purpose not in pattern.purpose:
         return False
     for how, globs in (("read", pattern.read), ("edit", pattern.edit), ("path", pattern.path)):
-        if globs and not any(path_fits(glob, path) for path in paths_of(act, at, how) for glob in globs):
+        if globs and not any(path_fits(glob, path) for path in set(paths_of(act, at, how)) for glob in globs):
             return False
     return not any(_excepts(other, act, at, _names_commands(pattern)) for other in pattern.unless)
 
@@ -168,11 +172,15 @@ def _asks(themes: tuple[str, ...], text: str) -> bool:
 
 
 def _is_like(sentences: tuple[str, ...], text: str) -> bool:
-    return any(sum(map(float.__mul__, _meaning(sentence), _meaning(text))) >= ALIKE for sentence in sentences)
+    """By the person's own sentences, one at a time: a long message blurs, and what was pasted is not their word."""
+    from agent_retro.signals.words.speech import own_sentences
+
+    said = tuple(own_sentences(text)[:_MOST_SENTENCES])
+    return bool(said) and bool((_meanings(sentences) @ _meanings(said).T).max() >= ALIKE)
 
 
-@lru_cache(maxsize=1024)
-def _meaning(text: str) -> list[float]:
+@lru_cache(maxsize=256)
+def _meanings(sentences: tuple[str, ...]) -> Any:
     from agent_retro.signals.meaning import embed
 
-    return list(map(float, embed([text])[0]))
+    return embed(list(sentences))

@@ -117,7 +117,7 @@ class _Reader:
         return Pattern(**fields, unless=self.patterns(table.get("unless"), f"{name}.unless"), sorts=sorts)
 
     def texts(self, written: object, name: str, choices: tuple[str, ...] | None) -> tuple[str, ...]:
-        texts = written if isinstance(written, list) else [written]
+        texts: list[Any] = written if isinstance(written, list) else [written]
         self.values += len(texts)
         if self.values > MAX_VALUES:
             raise self.fault(name, f"takes the trigger past its limit of {MAX_VALUES} values")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+MAX_DEPTH = 256
+
 
 def fits(glob: str, text: str) -> bool:
     """Whether all of the text fits, with `*` for any run of characters."""
@@ -32,7 +34,7 @@ def path_fits(glob: str, path: str) -> bool:
 
     Paths are from the top of the project. One outside it fits only a glob that is absolute too.
     """
-    if is_outside(path) != is_outside(glob):
+    if is_outside(path) != is_outside(glob) or path.count("/") > MAX_DEPTH:
         return False
     if glob.endswith("/"):
         glob += "**"

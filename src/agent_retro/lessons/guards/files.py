@@ -23,6 +23,11 @@ MAX_REASON = 600
 MAX_EXAMPLES = 100
 
 _NAME = re.compile(r"\w[\w-]{0,59}")
+_PASTED = {
+    "= *[“‘„«]": "curly quotes, where TOML needs straight ones",
+    "[\u00a0\u202f\u200b]": "no-break or invisible spaces, where TOML needs plain ones",
+    "^```": "a Markdown fence, which has to go",
+}
 _KEYS = ("version", "reason", "lesson", "matches", "passes", "trigger")
 
 
@@ -73,10 +78,10 @@ def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
     try:
         written = parse_toml(text)
     except ValueError as error:
-        curly = " It holds curly quotes, where TOML needs straight ones." if re.search("= *[“‘„«]", text) else ""
-        raise RetroError(f"{path} is not valid TOML: {str(error)[:200]}.{curly}") from error
+        pasted = "".join(f" It holds {what}." for sign, what in _PASTED.items() if re.search(sign, text))
+        raise RetroError(f"{path} is not valid TOML: {str(error)[:200]}.{pasted}") from error
     version = written.get("version", FORMAT_VERSION)
-    if version != FORMAT_VERSION or isinstance(version, bool):
+    if version not in (FORMAT_VERSION, str(FORMAT_VERSION)) or isinstance(version, bool):
         shown = repr(version)[:20] if not isinstance(version, int) or abs(version) < 10**9 else "too high"
         raise RetroError(f"{path} has format version {shown}; this retro reads {FORMAT_VERSION}. Update retro.")
     return text, written
@@ -98,7 +103,7 @@ def make_guard(name: str, written: dict[str, Any], source: str, text: str = "") 
             "so this trigger can measure a lesson but guard nothing."
         )
     fields = {key: value for key, value in written.items() if key != "version"}
-    examples = {key: listed(fields[key]) for key in ("matches", "passes") if key in fields}
+    examples: dict[str, Any] = {key: listed(fields[key]) for key in ("matches", "passes") if key in fields}
     try:
         guard = msgspec.convert({"reason": "", **fields, **examples, "name": name}, Guard)
     except msgspec.ValidationError as error:

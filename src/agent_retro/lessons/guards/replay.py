@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from typing import Any
 
 import msgspec
@@ -19,8 +18,11 @@ from agent_retro.triggers.timeline import Timeline, chances_in, timeline_of, who
 
 TOLERATED = 0.1
 """The share of wrong blocks in a clean replay."""
-UNWANTED = 1 / 3
-"""The share of a form's matches that must have failed or drawn an objection, for the silent ones to be unwanted too."""
+# People do not object every time. A form is unwanted if they did in this many sessions and for this share of it,
+OBJECTING_SESSIONS = 2
+OBJECTED_SHARE = 0.2
+# or if this share of it went wrong in one way or another.
+TROUBLED_SHARE = 2 / 3
 _FRESH_CALLS = 3
 _NEGATION = re.compile(
     r"\b(?:no|not|never|without|avoid|stop|instead|nicht|keine?|nie|ohne|pas|jamais|sans|nunca|sin|não|sem|не|без)\b"
@@ -76,12 +78,21 @@ def replay(history: History, written: dict[str, Any]) -> Replay:
                     match = _match(history, session, timeline, position, trigger, judgment)
                     match.missing = [describe_trigger(listed(written["needs"])[at]) for at in judgment.missing]
                     result.matches.append(match)
-    forms = Counter(match.form for match in result.matches)
-    unwanted = Counter(match.form for match in result.matches if match.objected or not match.succeeded)
+    forms: dict[str, list[Match]] = {}
+    for match in result.matches:
+        forms.setdefault(match.form, []).append(match)
+    unwanted = {form for form, matches in forms.items() if _is_unwanted(matches)}
     for match in result.matches:
         match.likely_false = not match.objected and (match.asked or match.succeeded)
-        match.unwanted_elsewhere = not match.asked and unwanted[match.form] >= UNWANTED * forms[match.form]
+        match.unwanted_elsewhere = not match.asked and match.form in unwanted
     return result
+
+
+def _is_unwanted(matches: list[Match]) -> bool:
+    objected = [match.session for match in matches if match.objected]
+    if len(set(objected)) >= OBJECTING_SESSIONS and len(objected) >= OBJECTED_SHARE * len(matches):
+        return True
+    return sum(match.objected or not match.succeeded for match in matches) >= TROUBLED_SHARE * len(matches)
 
 
 def _match(
