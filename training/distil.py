@@ -62,10 +62,10 @@ def choose(found: dict[str, Piece]) -> dict[str, Piece]:
         own = [piece for piece in found if re.search(f"[{script}]", piece)][:limit]
         total = sum(found[piece][1] for piece in own)
         chosen |= {piece: (found[piece][0], 2 * found[piece][1] / total) for piece in own}
-    need: collections.Counter[str] = collections.Counter()
+    need: dict[str, float] = collections.defaultdict(float)
     highest: dict[str, float] = {}
     for language, share in LANGUAGES.items():
-        used: collections.Counter[str] = collections.Counter()
+        used: dict[str, float] = collections.defaultdict(float)
         for entry, frequency in list(wordfreq.get_frequency_dict(language).items())[:40_000]:
             for word in pieces.words(pieces.fold(entry)):
                 for piece in pieces.cut(word, found):
@@ -74,7 +74,9 @@ def choose(found: dict[str, Piece]) -> dict[str, Piece]:
             # A fragment also serves the words whose own piece does not make the cut.
             need[piece] += share * frequency * (3 if len(found[piece][0]) == 1 else 1)
             highest[piece] = max(frequency, highest.get(piece, 0.0))
-    spaced = [piece for piece, _ in need.most_common() if piece not in chosen][:SPACED_PIECES]
+    spaced = [piece for piece in sorted(need, key=need.__getitem__, reverse=True) if piece not in chosen][
+        :SPACED_PIECES
+    ]
     return chosen | {piece: (found[piece][0], highest[piece]) for piece in spaced}
 
 

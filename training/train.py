@@ -36,7 +36,8 @@ DURABLE = Recipe(
     | {"lead-up": 0.5, "response": 1.5, "reply cue": 0.4, "reply's first cue": 0.4}
     | _OFFSETS,
     {"message": (2.0, 1.5)},
-    expected={"henceforth": 2.5, "command_always": 2.0, "every": 1.0, "remember": 1.0, "custom": 1.0, "prefer": 1.0},
+    expected={"henceforth": 2.5, "speak": 2.5, "command_always": 2.0}
+    | dict.fromkeys(("every", "remember", "custom", "prefer"), 1.0),
     written_weight=0.3,
     freedom=0.06,
 )

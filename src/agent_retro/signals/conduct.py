@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from agent_retro.signals.exchanges import Exchange
+from agent_retro.signals.exchanges import Exchange, Turn
 from agent_retro.transcripts.model import Step
 
 # These only hint at what a turn was about, so a search of the text does where a rule would need the parsed command.
@@ -15,7 +15,7 @@ _SHIPS = re.compile(r"git (?:commit|add|push|status|log)|gh pr (?:create|merge)"
 _READS_CI = re.compile(r"gh (?:run|pr checks)|glab ci")
 _INSTRUCTIONS = re.compile(r"(?i)(?:claude|agents|gemini|memory|instructions)\.md$|[/\\](?:memory|rules)[/\\]")
 _LONG_PAUSE_SECONDS = 1800
-_BRIEF_CHARACTERS = 25
+_BRIEF_CHARACTERS, _SHORT_REPORT_CHARACTERS = 25, 200
 _SHORTEST_TELLING_LINE = 13
 
 
@@ -30,8 +30,8 @@ def lead_up(exchange: Exchange) -> dict[str, float]:
         "queued": message.tag == "queued",
         "stopped": turn.interrupted or message.tag == "refusal",
         "wrote again": exchange.follows_message,
-        "agent asked": "?" in said[-200:] or "？" in said[-200:],
-        "agent's length": math.log1p(len(said)) / 4,
+        "agent asked": agent_asked(turn),
+        "agent's length": math.log(max(len(said), _SHORT_REPORT_CHARACTERS)) / 4,
     }
     facts["brief answer"] = facts["agent asked"] and not facts["stopped"] and len(message.text) <= _BRIEF_CHARACTERS
     if turn.interrupted and last and last.action:
@@ -51,6 +51,11 @@ def lead_up(exchange: Exchange) -> dict[str, float]:
         pause = min(max(message.time - last.time, 0), 4 * _LONG_PAUSE_SECONDS)
         facts |= {"pause": (math.log1p(pause) - 4.5) / 2, "long pause": pause > _LONG_PAUSE_SECONDS}
     return facts
+
+
+def agent_asked(turn: Turn) -> bool:
+    ending = turn.words[-1].text[-200:] if turn.words else ""
+    return "?" in ending or "？" in ending
 
 
 def response(exchange: Exchange) -> dict[str, float]:

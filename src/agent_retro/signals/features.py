@@ -13,7 +13,7 @@ from agent_retro.signals.language import identify
 from agent_retro.transcripts.model import Step
 
 _WRITTEN_START, _WRITTEN_END = 500, 200
-_REPLY_CHARACTERS = 160
+_REPLY_CHARACTERS = 100
 _TELLING_PIECES = 3
 _FEW_PIECES, _USUAL_PIECES = 14, 25
 """A cue in a longer message counts for less, since a long text holds some cue by chance."""

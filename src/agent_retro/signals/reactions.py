@@ -10,6 +10,7 @@ from typing import cast
 from agent_retro.base.text import one_line
 from agent_retro.signals import pieces
 from agent_retro.signals.classifier import load_classifier
+from agent_retro.signals.conduct import agent_asked
 from agent_retro.signals.exchanges import Exchange
 from agent_retro.signals.features import extract_all
 from agent_retro.signals.pushback import Kind, Reaction
@@ -19,6 +20,9 @@ from agent_retro.transcripts.model import Session, Step
 # The labelled messages hold hardly any of the following sorts, so these log odds are set and not learned.
 _PROMPTED = -2.0
 """An answer to the agent's question, or a skill's arguments: "no" and "instead" mostly object to nothing there."""
+_UNSURE = -1.0
+"""A bare "no" to a question, or a message whose lead-up is not on record."""
+_ONE_WORD_CHARACTERS = 5
 _BRIEFING = -1.0
 """An opening message is full of "must" and "never" that are about the task alone."""
 
@@ -56,9 +60,13 @@ def react(session: Session, steps: Sequence[Step]) -> Iterator[Reaction]:
 
 def pushback_offset(exchange: Exchange, *, midway: bool = False) -> float:
     """Log odds that allow for how the message came to be written. Nobody can object before the agent has begun."""
-    if exchange.before.last is None and not midway:
-        return -math.inf
-    return _PROMPTED if exchange.message.tag in ("answer", "command") else 0.0
+    message, before = exchange.message, exchange.before
+    if before.last is None:
+        return _UNSURE if midway else -math.inf
+    if message.tag in ("answer", "command"):
+        return _PROMPTED
+    is_bare_answer = len(message.text) <= _ONE_WORD_CHARACTERS and agent_asked(before) and not before.interrupted
+    return _UNSURE if is_bare_answer else 0.0
 
 
 def durable_offset(exchange: Exchange) -> float:

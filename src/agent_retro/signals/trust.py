@@ -42,7 +42,7 @@ def language_trust(reactions: Iterable[Reaction]) -> list[Trust]:
     trusts = []
     for language, messages in counts.most_common():
         if messages >= _LEAST_MESSAGES or messages >= _LEAST_SHARE * counts.total():
-            level = next((level for level, listed in _LEVELS.items() if language in listed), "blind")
+            level: Level = next((level for level, listed in _LEVELS.items() if language in listed), "blind")
             trusts.append(Trust(language, NAMES.get(language, language), messages, level, _VERDICTS[level]))
     return trusts
 
