@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import sys
@@ -151,7 +152,10 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     # numpy's BLAS would start a thread per core in every worker, for matrices too small to gain by it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # retro makes many objects and hardly any cycles, so the collector would mostly waste its time.
+    gc.set_threshold(200_000, 20, 20)
     exit_code = run(sys.argv[1:])
     if sys.argv[1:2] != ["demo"]:  # which leaves the user's data folder alone
         note_python()
+    gc.freeze()  # spares the last collection
     sys.exit(exit_code)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ SAME_CALL = "same-call"
 
 _SECRET_REACH = 600
 """Every built-in kind but a private key is recognised within so many characters of its start."""
+_SHORT = 100
 _BRIEF_OUTPUT = {"read": 0, "edit": 0, "write": 0, "search": 200, "fetch": 300, "other": 600}
 
 
@@ -52,6 +54,7 @@ class Recorder:
         self.session = session
         self.ledger = ledger
         self.redact = redact
+        self._redact_short = functools.lru_cache(maxsize=4096)(redact)  # paths and commands repeat
         self.changed: dict[int, int] = {}
         """The pages that need storing, each with the first step that changed."""
         self.file = 0
@@ -165,13 +168,14 @@ class Recorder:
         """Whether the output of this call matters if it succeeds. A reader can save itself decoding it."""
         return _BRIEF_OUTPUT.get(call.action) != 0
 
+    def has_counted(self, reply: str, output_tokens: int) -> bool:
+        """Whether `usage` would change nothing. A reader can save itself the work."""
+        return not self._uncharged and self.ledger.replies.get(reply, -1) >= output_tokens
+
     def usage(self, reply: str, at: float, model: str, tokens: tuple[int, int, int], step: Step | None) -> None:
         """Count a reply's fresh input, cached input and output once, however often they are repeated."""
         counted = self.ledger.replies.get(reply)
-        more = tokens[2] - (counted or 0)
-        if counted is not None and more <= 0 and not self._uncharged:
-            return
-        more = max(more, 0)
+        more = max(tokens[2] - (counted or 0), 0)
         self.ledger.replies[reply] = (counted or 0) + more
         key = (self._day(at), model)
         usage = self._usage.get(key)
@@ -214,7 +218,8 @@ class Recorder:
 
     def touch(self, step: Step) -> None:
         page = page_of(step.number)
-        self.changed[page] = min(step.number, self.changed.get(page, step.number))
+        if self.changed.setdefault(page, step.number) > step.number:
+            self.changed[page] = step.number
 
     def page(self, page: int) -> list[Step]:
         steps = self._pages.get(page)
@@ -224,7 +229,9 @@ class Recorder:
 
     def _clean(self, step: Step) -> None:
         redact = self.redact
-        if step.text:
+        if len(step.text) <= _SHORT:
+            step.text = step.text and self._redact_short(step.text)
+        else:
             if step.action == "shell":
                 limit = excerpt.MAX_COMMAND
             else:
@@ -237,9 +244,9 @@ class Recorder:
         if step.output:
             step.output = excerpt.output_excerpt(redact(strip_escapes(step.output)))
         if step.path:
-            step.path = redact(step.path)[:1000]
+            step.path = self._redact_short(step.path)[:1000]
         if step.name:
-            step.name = redact(step.name)[:300]
+            step.name = self._redact_short(step.name)[:300]
 
     def _excerpt(self, output: str) -> str:
         """Of a huge output, the redactor keeps the ends. The first diagnostic between them is kept too."""

@@ -159,7 +159,8 @@ class _Reading:
             step.skill = record.attribution_skill
             if self._add(record, thread, key, step):
                 first = first or step
-        if (usage := message.usage) and message.model != "<synthetic>":
+        usage = message.usage
+        if usage and message.model != "<synthetic>" and not self.recorder.has_counted(message.id, usage.output_tokens):
             fresh = integer(usage.input_tokens) + integer(usage.cache_creation_input_tokens)
             tokens = (fresh, integer(usage.cache_read_input_tokens), integer(usage.output_tokens))
             at = first.time if first else moment(record.timestamp)
@@ -173,7 +174,8 @@ class _Reading:
         at = moment(record.timestamp)
         wanted = block.is_error or recorder.keeps_output(call)
         output = text_of(loose_json(block.content)) if wanted else ""
-        said, tag = [], "answer"
+        said: list[str] = []
+        tag = "answer"
         if block.is_error:
             status, refuser, exit_code, output = calls.failed_result(record, output, headless=self.state.headless)
             if call.status == "pending":
@@ -189,7 +191,7 @@ class _Reading:
                 name := string(mapping(loose_json(record.tool_use_result)).get("agentId"))
             ):
                 recorder.thread(f"agent:{name}", "subagent", call=block.tool_use_id)
-        if text := "\n".join(said).strip():
+        if said and (text := "\n".join(said).strip()):
             self._add(record, self.main, f"said:{block.tool_use_id}", Step("person", text, tag=tag))
 
     def _prompt(self, record: Record, text: str, thread: int) -> None:
