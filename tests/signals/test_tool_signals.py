@@ -60,6 +60,28 @@ def test_an_unrelated_success_is_no_recovery(session):
     assert recovery(session) is None
 
 
+@pytest.mark.parametrize(
+    ("failing", "output", "later"),
+    [
+        ("pytest", NO_MODULE, "pytest 2>&1 | grep cart"),
+        ("pytest", NO_MODULE, "pytest 2>&1 | head -1"),
+        ("pytest", NO_MODULE, "pytest -v | grep cart"),
+        ("go vet ./...", "cart.go:3:1: unreachable code", "golangci-lint run"),
+        ("pytest tests/test_cart.py", "1 failed", "pytest tests/test_tax.py"),
+        ("cd src && ls", "bash: cd: src: No such file or directory", "cd src && cat cart.py"),
+    ],
+)
+def test_another_look_or_another_check_is_no_recovery(session, failing, output, later):
+    assert recovery(session.shell(failing, output, code=1).shell(later, "cart")) is None
+
+
+@pytest.mark.parametrize(("output", "expected"), [("3 passed", ("edited", "")), ("", None)])
+def test_a_filtered_retry_is_a_recovery_only_if_it_shows_the_result(session, output, expected):
+    session.shell("pytest", "1 failed", code=1).edit("cart.py").shell("pytest | grep passed", output)
+
+    assert recovery(session) == expected
+
+
 def test_a_failed_read_is_not_recovered_by_any_good_read(session):
     assert recovery(session.read("src/cart.py", missing=True).read("src/tax.py")) is None
 

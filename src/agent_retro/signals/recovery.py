@@ -11,13 +11,14 @@ import msgspec
 
 from agent_retro.shell import CHECKS, Command, parse
 from agent_retro.signals.calls import call_form, call_quote, native_path, working_folder
-from agent_retro.signals.verdict import Verdict
+from agent_retro.signals.verdict import Verdict, shows_success
 from agent_retro.transcripts.model import Session, Step, portable
 
 WINDOW = 14
 """How many calls after a failure may hold its recovery."""
 _SAME_ARGUMENTS = 0.5
 _PREPARING = frozenset({"", "install", "build", "format", "run", "edit"})
+_FAULTS = ("test", "lint", "compile", "coverage")
 
 Kind = Literal["changed", "unsandboxed", "moved", "prepared", "edited", "retried", "path", "created"]
 
@@ -102,9 +103,9 @@ def _other_command(session: Session, step: Step, verdict: Verdict, later: Sequen
             edited = edited or (other.action in ("edit", "write") and other.status == "ok")
             continue
         commands = parse(other.text)
-        same = next((one for one in commands if _same_intent(blamed, one)), None)
+        same = next((one for one in commands if _same_intent(verdict, blamed, one)), None)
         # A red test is progress from a test that could not start.
-        if same and (not failed or (failed.routine and not verdict.routine)):
+        if same and (failed.routine and not verdict.routine if failed else shows_success(other, same)):
             if other.tag == "unsandboxed" and step.tag != "unsandboxed" and not (edited and verdict.routine):
                 return Recovery(other.number, "unsandboxed", call_quote(other, same), call_form(same))
             folder = session.relative(working_folder(session, other, same))
@@ -113,7 +114,10 @@ def _other_command(session: Session, step: Step, verdict: Verdict, later: Sequen
                 return Recovery(other.number, "moved", call_quote(other), folder)
             if edited and (verdict.routine or call_form(same) == call_form(blamed)):
                 return Recovery(other.number, "edited", call_quote(other, same))
-            if other.text.split() != step.text.split() and not (prepared and same[:8] == blamed[:8]):
+            reworded = other.text.split() != step.text.split()
+            if reworded and not (prepared or edited) and _only_looks_again(step, blamed, commands, same):
+                continue
+            if reworded and not (prepared and same[:8] == blamed[:8]):
                 return Recovery(other.number, "changed", call_quote(other, same), call_form(same))
             return prepared or Recovery(other.number, "retried", call_quote(other, same))
         if not failed and (acting := next((one for one in commands if one.purpose in _PREPARING), None)):
@@ -127,8 +131,18 @@ def _is_about_place(verdict: Verdict, again: Command) -> bool:
     return again.purpose != "navigate" and (cause in ("directory", "task") or (same_words and cause == "path"))
 
 
-def _same_intent(failed: Command, other: Command) -> bool:
+def _only_looks_again(step: Step, blamed: Command, commands: Sequence[Command], same: Command) -> bool:
+    """The same command with nothing new before it: behind another pipe, or a `cd` from somewhere else."""
+    earlier = {one.head for one in parse(step.text)}
+    new = (one for one in commands[: commands.index(same)] if one.head not in earlier and one.purpose != "print")
+    return same[:8] == blamed[:8] and (same.followed_by == "|" or same.purpose == "navigate") and not any(new)
+
+
+def _same_intent(verdict: Verdict, failed: Command, other: Command) -> bool:
     before, after = _operands(failed), _operands(other)
+    if failed.purpose in CHECKS and any(one.cause in _FAULTS for one in verdict.diagnostics[:1]):
+        # The check ran and found a fault. Another check, or this one on other files, may not look for it.
+        return failed.head == other.head and (not after or _overlap(before, after) == 1)
     if failed.head == other.head:
         return bool(failed.subcommand) or failed.purpose in CHECKS or _overlap(before, after) >= _SAME_ARGUMENTS
     if failed.program.rstrip("0123456789.") == other.program.rstrip("0123456789.") and not failed.subcommand:

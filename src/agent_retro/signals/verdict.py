@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,6 +25,7 @@ _RELAYING = re.compile(
     r"|true|false|exit|export|set|source|\[|\.$"
 )
 _NOT_RUN = re.compile(r"Sibling tool call errored|Cancelled: parallel tool call|[^\n]{0,60} is temporarily unavailable")
+_BACKGROUND = re.compile(r"Command (?:running in|was [^.]{0,30}background)")
 _SLIPS = re.compile(
     r"File has (?:not been read|been (?:unexpectedly )?modified)|String to replace not found|Found \d+ matches"
     r"|No changes to make|InputValidationError|EISDIR|apply_patch verification failed|No task found|Task \S+ is not"
@@ -41,6 +43,9 @@ _RED = re.compile(
     r"|ERROR task failed|\*\*\* \[.*Error|✖ [1-9]\d* problems? \([1-9]|FOUND [1-9]\d* ERRORS?|^\[error\] Failed"
     r"|(?i:build) FAIL|\bELIFECYCLE\b|exited with code [1-9]|^npm (?:ERR!|error)"
 )
+# An output that opens so is a program's own answer, even behind a pipe.
+_REJECTED = re.compile(r"error: unexpected argument .*\n+(?:  tip: .*\n+)?Usage: ")
+_USAGE_WITHIN = 300
 _CRASH = re.compile(r"fatal: |[\w.]*(?:Error|Exception): ")
 _ERROR = re.compile(r"(?m)^(?:error|Error|ERROR|fatal):? [^\n]+(\s*\Z)?")
 _GREEN = re.compile(r"(?im)\bpass(?:ed|ing)?\b|^ok\b|\bsuccess|\b0 (?:fail|error)|^Ran \d+ tests|^\s*[✓✔]")
@@ -110,6 +115,20 @@ def judge_command(command_line: str, output: str, failed: bool, *, unsure: bool 
     return Verdict(blamed.head if blamed else "", diagnostics, not failed, blamed)
 
 
+def shows_success(step: Step, command: Command) -> bool:
+    """Whether a call without a failure shows that this command of it worked, and did not only keep its result back."""
+    if in_background(step) or "loop" in command.within:
+        return False
+    commands = parse(step.text)
+    piped = itertools.takewhile(lambda one: one.joined_by == "|", commands[commands.index(command) + 1 :])
+    return all(one.purpose != "search" for one in piped) or bool(_GREEN.search(step.output))
+
+
+def in_background(step: Step) -> bool:
+    """The call came back while its command was still running."""
+    return step.action == "shell" and bool(_BACKGROUND.match(step.output))
+
+
 def is_retro(command: Command) -> bool:
     return command.program in ("retro", "retro.cmd", "agent-retro", "agent_retro")
 
@@ -145,6 +164,8 @@ def _diagnose(
         known = known_diagnostics(output)
         if any(_fails_a_check(one) for one in known) or _RED.search(output) or _ends_in_error(output):
             return known or list(filter(None, [unknown_diagnostic(output)]))
+    elif _REJECTED.match(output) and not working:
+        return known_diagnostics(output[:_USAGE_WITHIN]) or None
     signed = "\n".join(_signed_lines(commands, working, output, failed))
     if not signed:
         return None
@@ -163,6 +184,8 @@ def _ends_in_error(output: str) -> bool:
 
 def _fails_a_check(diagnostic: Diagnostic) -> bool:
     """Tests that pass may log any error, but not one about how the check itself was called."""
+    if diagnostic.cause == "timeout":
+        return bool(diagnostic.subject)
     if diagnostic.cause in ("option", "task", "directory", "version", "module"):
         return not re.match(r"(?i)\W*(?:\w+ )?warn|\[|SKIP", diagnostic.line)
     return diagnostic.cause in ("lint", "compile", "test", "coverage")
