@@ -35,6 +35,8 @@ def proposal_text(proposal: Proposal) -> str:
     if proposal.evidence:
         lines.append(f"Evidence, from {count(len(proposal.sessions), 'session')}:")
         lines += [f"  {_evidence_line(cited)}" for cited in proposal.evidence[:_MOST_QUOTES]]
+        if unquoted := set(proposal.sessions) - {cited.session for cited in proposal.evidence[:_MOST_QUOTES]}:
+            lines.append(f"  and {count(len(unquoted), 'more session')}")
     lines += [_reach_line(reach) for reach in proposal.reach if reach.agents]
     lines += [styled(warning, "bad") for warning in proposal.unloaded]
     lines += [styled(f"Note: {note}", "warn") for note in proposal.notes]
