@@ -20,7 +20,7 @@ def test_a_real_run_is_counted_and_studied_with_only_the_skills_own_permissions(
     note = note.replace("'", r"\u0027")
     inspect = f"retro inspect {worked.session}"
 
-    script = [shell("retro inspect last"), shell(f"{inspect} --note '{note}'"), shell(f"{inspect} --report")]
+    script = [shell("retro inspect last"), shell(f"{inspect} --note '{note}'"), shell(f"{inspect} --log")]
     studied = claude.run("/retro:inspect last", [*script, "There."], allowed="Read")
 
     assert studied.events[-1]["permission_denials"] == []

@@ -147,6 +147,34 @@ def test_an_option_is_the_cure_only_if_nothing_else_changed(project, retro, retr
     assert pattern["lesson"].partition("What works: ")[2].rstrip(".") == lesson
 
 
+@pytest.mark.parametrize("mended", [False, True])
+def test_a_linters_complaint_is_the_agents_only_if_its_edits_mended_it(project, retro, mended):
+    for day in range(2):
+        session = Claude(project, day=day).person("Release it").skill("ship")
+        session.shell("ruff check", "cart.py:1:8: F401 `os` imported but unused\nFound 1 error.", code=1)
+        (session.edit("cart.py").shell("ruff check", "All checks passed!") if mended else session).agent("Out.").save()
+
+    assert len(health(retro)["patterns"]) == mended
+
+
+def test_a_proposal_accounts_for_every_session_that_it_counts(project, retro, skill):
+    stumbling(project, 4).save()
+
+    evidence = retro("skills", "update").out.partition("Evidence, from 4 sessions:")[2]
+
+    assert evidence.count("command not found") == 3 and "and 1 more session" in evidence
+
+
+def test_a_skill_that_is_not_installed_gets_its_section_as_text(retro, skill):
+    skill.unlink()
+
+    shown = retro("skills", "update", "ship", "--say", health(retro)["patterns"][0]["id"], "Build with pnpm.").out
+
+    assert "not installed here" in shown and f"{BEGIN}\n## Learned patterns\n\n- Build with pnpm." in shown
+    assert "Ran, but not installed here\n  ship" in retro("skills").out
+    assert "--from" in retro("skills", "update", "deploy", expect=1).err
+
+
 def test_what_repeats_within_one_session_is_no_pattern(project, retro):
     session = stumbling(project, 0).person("Release the next version of the shop too").skill("ship")
     session.shell("yarn run build", "bash: yarn: command not found", code=127).agent("Stuck.").save()

@@ -45,6 +45,14 @@ FIX = {
     "risk": "None known.",
     "test": "Repeat the request.",
 }
+CONFIRMED = {
+    "kind": "event",
+    "replaces": "c9",
+    "pattern": "correction",
+    "steps": [9, 10],
+    "quote": WRONG,
+    "text": "The deployment was redone.",
+}
 
 
 def reworked(project, *, day=0, objection=WRONG):
@@ -74,6 +82,26 @@ def inspect(retro, session):
 @pytest.fixture
 def note(inspect):
     return lambda entry, expect=0: inspect("--note", json.dumps(entry), "--json", expect=expect).json
+
+
+@pytest.fixture
+def confirmed(note):
+    note(CONFIRMED)
+
+
+@pytest.fixture
+def report(inspect, note):
+    def summed_up(*arguments):
+        inspect("--log")
+        note({"kind": "summary", "text": "In sum."})
+        return inspect("--report", *arguments)
+
+    return summed_up
+
+
+def timeline(retro, session):
+    session.save()
+    return retro("inspect", session.id, "--timeline", "--json").json["timeline"]
 
 
 def test_a_session_is_found_by_id_path_last_or_description(project, retro, session, tmp_path):
@@ -111,6 +139,7 @@ def test_unknown_ambiguous_and_empty_sessions_say_so(project, retro, tmp_path):
 
 
 def test_malformed_lines_are_counted_in_the_report(session, inspect):
+    assert "Malformed" not in inspect("--report").out
     session.raw(b"{broken").raw(b"{also").agent("Bye.").save()
 
     assert "Malformed lines in the transcript: 2" in inspect("--report").out
@@ -123,7 +152,8 @@ def test_the_timeline_has_the_five_patterns(session, inspect):
         "pytest", "1 passed"
     )
     session.call("AskUserQuestion", {"questions": [{"question": "Which colour is the banner?"}]}, "Blue").edit("ui.py")
-    session.shell("gh pr create --fill").edit("ui.py").edit("unrelated.py").shell("git push").agent("Open.").save()
+    session.shell("gh pr create --fill").edit("ui.py").edit("unrelated.py").shell("git push").agent("Open.")
+    session.person(WRONG).save()
 
     found = [(event["kind"], event["steps"]) for event in inspect("--timeline", "--json").json["timeline"]]
 
@@ -131,13 +161,97 @@ def test_the_timeline_has_the_five_patterns(session, inspect):
         ("deviation", [2, 8]),
         ("deviation", [2, 8]),
         ("deviation", [7]),
-        ("correction", [9, 10]),
-        ("late fix", [9, 10]),
+        ("late fix", [9]),
         ("iteration", [14]),
         ("iteration", [15, 16, 17]),
-        ("question", [18, 19, 21]),
-        ("late fix", [21]),
+        ("question", [18]),
+        ("late fix", [21, 22]),
+        ("correction", [25]),
     ]
+
+
+def test_code_is_sure_only_of_the_same_check_passing_after_edits(project, retro):
+    lint = "cart.py:1:8: F401 `os` imported but unused\nFound 1 error."
+    session = Claude(project).person("Add a cart").shell("pytest", "FAILED t.py::test_a - assert 0\n1 failed", code=1)
+    session.shell("pytest; ruff check", f"1 passed\n{lint}", code=1).edit("cart.py")
+    session.shell("pytest && ruff check", "1 passed\nAll checks passed!")
+
+    assert [(one["text"], one.get("needs_judgment", True)) for one in timeline(retro, session)] == [
+        ("`pytest` failed at step 2; after 1 edit it ran again at step 5", True),
+        ("`ruff check` failed at step 3; after 1 edit it passed at step 5", False),
+    ]
+
+
+def test_failures_with_one_cause_are_one_event_with_or_without_a_retry(project, retro):
+    session = (
+        Claude(project).person("Add a cart").shell("cd src && ls", "bash: cd: src: No such file or directory", code=1)
+    )
+    session.shell("jq . a.json", "bash: jq: command not found", code=127).shell(
+        "ls x", "ls: x: No such file or directory", code=1
+    )
+    session.shell("go build ./...", "go: go.mod file not found in current directory or any parent directory", code=1)
+
+    assert [(one["steps"], one["text"]) for one in timeline(retro, session)] == [
+        ([2, 5], "2 calls ran in the wrong folder"),
+        ([3], "`jq . a.json` failed"),
+    ]
+
+
+def test_a_late_fix_quotes_what_the_agent_said_before_it(project, retro):
+    session = Claude(project).person("Add a cart").edit("cart.py").shell("gh pr create --fill")
+
+    (event,) = timeline(retro, session.agent("The review found a leak.").edit("cart.py"))
+
+    assert (event["steps"], event["quote"]) == ([4, 5], "The review found a leak.")
+
+
+def test_the_report_and_its_fixes_rest_on_no_guess(retro, session, inspect, note, report):
+    guesses = ("production", "corrected", "did not run")
+    assert all(guess in inspect().out for guess in guesses)
+    for shown in (inspect("--report").out, inspect("--report", "--json").out):
+        assert not any(guess in shown for guess in guesses)
+    assert "left out: 4 events" in inspect("--report").out
+    assert note(FIX)["verdict"]["reason"].startswith("T1 is missing")
+
+    note(CONFIRMED)
+    before = report().out
+    session.person("No, that's wrong again, revert the banner.").save()
+
+    assert WRONG in before and "3 of 3" in before
+    assert WRONG in report().out and "banner" not in report().out
+
+
+def test_a_command_that_asks_for_the_task_and_loads_a_skill_is_one_skill_and_request(project, retro):
+    session = Claude(project).slash("go", body="Use the ship skill.").skill("ship", body=BODY)
+    session.agent("What shall I release?").person("The cart").agent("Out.").save()
+
+    shown = retro("inspect", "--report").out
+
+    assert "/go → The cart" in shown and "Skills used: ship\n" in shown
+
+
+def test_messages_are_whole_and_hold_the_options_that_were_picked(project, retro):
+    session = Claude(project).person("Some background. " * 60 + "Leave the tests alone.")
+    session.call("AskUserQuestion", {"questions": [{"question": "Which colour?"}]}, "Blue").save()
+
+    first, picked = retro("inspect", "--messages", "--json").json["messages"]
+
+    assert first["text"].endswith("Leave the tests alone.") and picked["text"] == "Blue"
+
+
+def test_a_command_that_failed_is_not_a_rule_that_was_followed(project, retro, skill):
+    Claude(project).person("Release").skill("ship", body=BODY).shell("pytest", "1 failed", code=1).agent("Red.").save()
+
+    shown = retro("inspect", "--skill", "ship").out
+
+    assert "[needs judgment: the call that ran it failed" in shown and "[needs judgment]" not in shown
+
+
+def test_unused_skills_say_whether_they_are_todays(project, inspect):
+    (project / ".claude/skills/pdf").mkdir()
+    (project / ".claude/skills/pdf/SKILL.md").write_text("Make a PDF.")
+
+    assert "Installed here today" in inspect("--unused").out
 
 
 def test_the_next_task_after_done_is_no_late_fix(project, retro):
@@ -208,6 +322,7 @@ def test_without_a_definition_a_fix_is_deferred(project, retro):
     session = Claude(project).person("Get the new build out to customers").call("Skill", {"skill": "ship"}, "Launching")
     session.edit("deploy.toml").agent("Done.").person(WRONG).save()
 
+    retro("inspect", "--note", json.dumps(CONFIRMED | {"replaces": "c5", "steps": [5]}))
     verdict = retro("inspect", "--note", json.dumps(FIX | {"t1": [5], "t2": 3}), "--json").json["verdict"]
 
     assert "definition unavailable" in retro("inspect").out
@@ -218,28 +333,23 @@ def test_without_a_definition_a_fix_is_deferred(project, retro):
     ("change", "status", "missing"),
     [
         ({}, "recommended", []),
-        ({"t3": {"step": 1, "quote": "straight to production"}}, "deferred", ["T3"]),
-        ({"t3": {"step": 1, "quote": "Get … out … to"}}, "deferred", ["T3"]),
-        ({"t3": {"step": 1, "quote": "meant for production"}}, "deferred", ["T3"]),
+        ({"t3": None}, "deferred", ["T3"]),
         ({"t3": {"step": 9, "quote": "meant for production"}}, "deferred", ["T3"]),
         ({"t3": {"step": 3, "quote": "The tone must be friendly"}}, "deferred", ["T3"]),
-        ({"t2": 11}, "deferred", ["T2"]),
-        ({"t2": 9}, "deferred", ["T2"]),
         ({"t2": 1}, "deferred", ["T2"]),
         ({"t1": [5]}, "deferred", ["T1"]),
-        ({"t1": [9, 99]}, "deferred", ["T1"]),
-        ({"t2": 11, "t3": None}, "not actionable", ["T2", "T3"]),
+        ({"t2": 0, "t3": None}, "not actionable", ["T2", "T3"]),
         ({"t1": [], "t2": 0, "t3": None}, "discarded", ["T1", "T2", "T3"]),
     ],
 )
-def test_the_counterfactual_test(note, inspect, change, status, missing):
+def test_the_counterfactual_test(confirmed, note, inspect, report, change, status, missing):
     verdict = note(FIX | change)["verdict"]
 
     assert verdict["status"] == status
     assert [test["name"] for test in verdict["tests"] if not test["passed"]] == missing
-    report = inspect("--report").out
-    assert (FIX["title"] in report.partition("## Deferred")[0]) == (status == "recommended")
-    assert (FIX["title"] in report) == (status != "discarded")
+    shown = report().out
+    assert (FIX["title"] in shown.partition("## Deferred")[0]) == (status == "recommended")
+    assert (FIX["title"] in shown) == (status != "discarded")
     assert bool(inspect("--propose", "--json").json["proposals"]) == (status == "recommended")
 
 
@@ -250,13 +360,14 @@ def test_the_counterfactual_test(note, inspect, change, status, missing):
         ({"after_line": None, "replace_lines": [17, 17], "text": "- The tone must ALWAYS be friendly."}, "ignored"),
         ({"already_says": 11}, "ignored"),
         ({"text": "Use `git push --force`."}, "breaks"),
+        ({"one_off": True}, "one-off"),
         ({"breaks": 17}, "breaks"),
         ({"costs_more": "It asks in every run."}, "costs more"),
         ({"text": "Consider every region in turn. " * 200}, "costs more"),
         ({"after_line": None, "replace_lines": [10, 10], "text": "2. Run `pytest --slow`."}, None),
     ],
 )
-def test_a_full_score_can_still_be_disqualified(note, change, disqualifier):
+def test_a_full_score_can_still_be_disqualified(confirmed, note, change, disqualifier):
     verdict = note(FIX | change)["verdict"]
 
     assert (verdict["status"], verdict["disqualifier"]) == (
@@ -265,7 +376,7 @@ def test_a_full_score_can_still_be_disqualified(note, change, disqualifier):
     )
 
 
-def test_the_history_tells_a_one_off(project, note, inspect):
+def test_the_history_tells_a_one_off(project, confirmed, note):
     others = [reworked(project, day=day, objection="Thanks. Mind the regions next time").save() for day in (1, 2, 3)]
     assert note(FIX)["verdict"]["disqualifier"] == "one-off"
 
@@ -273,14 +384,48 @@ def test_the_history_tells_a_one_off(project, note, inspect):
     assert note(FIX | {"also_seen": [cited]})["verdict"]["status"] == "recommended"
     assert "not in that step" in note(FIX | {"also_seen": [cited | {"quote": "made up words"}]}, expect=1)["error"]
 
-    reworked(project, day=4, objection="That's wrong, it was meant for production and not for staging.").save()
-    assert [one["status"] for one in inspect("--report", "--json").json["verdicts"]] == ["recommended"] * 2
+
+def test_rework_in_other_sessions_is_a_lead_until_it_is_cited(project, confirmed, note, report):
+    other, *_ = [reworked(project, day=day, objection="No, that's wrong. Never do that.").save() for day in (1, 2, 3)]
+
+    verdict = note(FIX)["verdict"]
+
+    lead = next(one for one in verdict["recurrence"]["leads"] if one["session"] == other.id)
+    assert verdict["status"] == "deferred" and "lasting" not in report().out
+    assert note(FIX | {"also_seen": [lead]})["verdict"]["status"] == "recommended"
+    assert (
+        note(FIX | {"lasting_rule": {"step": 9, "quote": "meant for production"}})["verdict"]["status"] == "recommended"
+    )
+    assert "lasting rule at step 9: “meant for production”" in report().out
+
+
+def test_only_prose_that_is_close_counts_among_the_nearest_lines(project, retro):
+    body = "Tell customers about production early.\n\nRest at noon.\n\n```sh\n# early production customers\n```"
+    Claude(project).person("Release").skill("ship", body=body).agent("Out.").save()
+    fix = FIX | {
+        "t1": [],
+        "t3": None,
+        "after_line": 1,
+        "text": "Warn customers early of production outages, at noon daily.",
+    }
+
+    (nearest,) = retro("inspect", "--note", json.dumps(fix), "--json").json["verdict"]["nearest_lines"]
+
+    assert nearest.startswith("line 1 ")
 
 
 @pytest.mark.parametrize(
     ("entry", "complaint"),
     [
         (FIX | {"skill": "rollback"}, "did not use"),
+        (FIX | {"t3": {"step": 1, "quote": "straight to production"}}, "nor anywhere"),
+        (FIX | {"t3": {"step": 1, "quote": "Get … out … to"}}, "too short"),
+        (FIX | {"t3": {"step": 1, "quote": "meant for production"}}, "but in step 9"),
+        (FIX | {"lasting_rule": {"step": 9, "quote": "always use production"}}, "nor anywhere"),
+        (FIX | {"lasting_rule": {"step": 8, "quote": "it is on staging"}}, "quotes a person"),
+        (FIX | {"t2": 11}, "T2 must come before T1"),
+        (FIX | {"t2": 9}, "T2 must come before T1"),
+        (FIX | {"t1": [9, 99]}, "no step 99"),
         (FIX | {"after_line": 99}, "has lines 1 to 23"),
         (FIX | {"file": "../../README.md"}, "no file of ship"),
         (FIX | {"status": "recommended"}, "unknown field"),
@@ -301,7 +446,7 @@ def test_a_note_that_does_not_hold_is_not_logged(note, inspect, entry, complaint
     assert inspect("--log", "--json").json["entries"] == []
 
 
-def test_a_skill_is_skipped_only_by_judgment_and_with_rework(session, note, inspect):
+def test_a_skill_is_skipped_only_by_judgment_and_with_rework(session, note, inspect, report):
     listing = "- targets: Build for the right place, as staging is not meant for production\n- pdf: Create a PDF"
     session.attachment("skill_listing", content=listing).save()
     skipped = {"kind": "skipped", "skill": "targets", "task": "build", "steps": [9], "text": "It names the place."}
@@ -310,8 +455,9 @@ def test_a_skill_is_skipped_only_by_judgment_and_with_rework(session, note, insp
     assert "pdf: Create a PDF" in inspect("--unused").out
     assert "Skipped skills" not in inspect("--report").out
     assert "only if rework followed" in note(skipped | {"steps": [4]}, expect=1)["error"]
+    note(CONFIRMED)
     note(skipped)
-    assert "- targets (task: build)" in inspect("--report").out
+    assert "- targets (task: build)" in report().out
 
 
 def test_a_study_resumes_from_its_log_and_sums_up_only_after_reading_it(note, inspect):
@@ -323,10 +469,11 @@ def test_a_study_resumes_from_its_log_and_sums_up_only_after_reading_it(note, in
     log = Path(inspect("--json").json["log"])
     log.write_bytes(log.read_bytes() + b'{"version":1,"ti')
 
-    note({"kind": "withdraw", "replaces": "f9", "text": "The same as the correction."})
+    note({"kind": "withdraw", "replaces": "c9", "text": "A new wish."})
 
     assert "holds 2 findings" in inspect().out
     assert "--log" in note(summary, expect=1)["error"]
+    assert "no summary" in inspect("--report", expect=1).err
     assert "1 damaged line" in inspect("--log").out
     note(summary)
     report = inspect("--report").out
@@ -334,10 +481,10 @@ def test_a_study_resumes_from_its_log_and_sums_up_only_after_reading_it(note, in
     assert "is empty" in inspect("--restart").out and "In sum." in log.with_suffix(".1.jsonl").read_text()
 
 
-def test_the_report_holds_all_of_a_recommended_fix(project, note, inspect):
+def test_the_report_holds_all_of_a_recommended_fix(project, confirmed, note, report):
     note(FIX | {"risk": "<img src=x> ![a](http://example.com/a)"})
 
-    report = inspect("--report", "--out", "study.md").out
+    report = report("--out", "study.md").out
 
     headings = [line[3:] for line in report.splitlines() if line.startswith("## ")]
     assert headings == [
@@ -362,7 +509,7 @@ def test_the_report_holds_all_of_a_recommended_fix(project, note, inspect):
     assert (project / "study.md").read_text() == report
 
 
-def test_a_fix_is_proposed_against_the_file_as_it_is_now(retro, skill, note, inspect):
+def test_a_fix_is_proposed_against_the_file_as_it_is_now(retro, skill, confirmed, note, inspect, report):
     note(FIX | {"after_line": 9})
     (proposal,) = inspect("--propose", "--json").json["proposals"]
     assert FIX["text"] not in skill.read_text()
@@ -370,9 +517,16 @@ def test_a_fix_is_proposed_against_the_file_as_it_is_now(retro, skill, note, ins
     retro("apply", proposal["id"])
 
     assert f"1. Run `git status`.\n{FIX['text']}\n2. Run" in skill.read_text()
-    (verdict,) = inspect("--report", "--json").json["verdicts"]
+    (verdict,) = report("--json").json["verdicts"]
     assert verdict["disqualifier"] == "added since"
     assert f" 1. Run `git status`.\n+{FIX['text']}" in verdict["diff"]
+
+
+def test_a_fix_that_cannot_be_proposed_is_a_failure_that_says_what_to_do(skill, confirmed, note, inspect):
+    note(FIX)
+    skill.unlink()
+
+    assert "Its diff is in the report" in inspect("--propose", expect=1).err
 
 
 def test_the_log_holds_no_secret_and_is_forgotten_with_its_session(retro, session, note, inspect):
@@ -386,10 +540,20 @@ def test_the_log_holds_no_secret_and_is_forgotten_with_its_session(retro, sessio
     assert not log.exists()
 
 
-@pytest.mark.parametrize("form", [[], ["--json"], ["--report"], ["--timeline"], ["--messages", "--json"]])
+@pytest.mark.parametrize("form", [[], ["--json"], ["--timeline"], ["--messages", "--json"]])
 def test_a_large_session_stays_within_the_budget(session, inspect, form):
     for number in range(60):
         session.skill(f"step-{number}").edit(f"f{number}.py").agent("Done.").person(WRONG + " Look again." * 30)
     session.save()
 
     assert 500 < estimate_tokens(inspect(*form, "--budget", 1500).out) <= 1500
+
+
+def test_a_long_report_stays_within_the_budget(session, inspect):
+    for number in range(60):
+        session.shell("pytest", f"FAILED t.py::test_{number} - assert 0\n1 failed", code=1).edit("a.py").shell(
+            "pytest", "ok"
+        )
+    session.save()
+
+    assert 500 < estimate_tokens(inspect("--report", "--budget", 1500).out) <= 1500

@@ -27,6 +27,7 @@ def checked(project):
 
 
 RED = "FAILED tests/test_cart.py::test_total - assert 1 == 2\n1 failed"
+STARTED = "Command running in background with ID: b1."
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,10 @@ RED = "FAILED tests/test_cart.py::test_total - assert 1 == 2\n1 failed"
             "corrected",
             0.3,
         ),
+        (lambda p: edited(p).shell("pytest | grep cart", "").agent("Out."), "unknown", 0.5),
+        (lambda p: edited(p).shell("gh pr checks 7 | cat", "build\tpending\t0").agent("Out."), "unknown", 0.5),
+        (lambda p: edited(p).shell("pytest", STARTED).shell("ls").agent("Out."), "unknown", 0.5),
+        (lambda p: checked(p).shell("./await-review", STARTED).agent("Waiting."), "unknown", 0.5),
         (lambda p: edited(p).interrupt(), "interrupted", 0.3),
         (lambda p: started(p).refused("git push"), "interrupted", 0.3),
     ],

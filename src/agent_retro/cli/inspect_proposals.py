@@ -23,6 +23,8 @@ def propose_fixes(inspection: Inspection, synthesis: Synthesis, *, as_json: bool
                 proposals.append(_proposal(inspection, verdict))
         except RetroError as error:
             notes.append(f"{verdict.id} is not proposed: {error} Its diff is in the report, for the skill's source.")
+    if notes and not proposals:
+        raise RetroError("\n".join(notes))
     if as_json:
         print_json({"proposals": list(map(proposal_json, proposals)), "notes": notes})
         return
@@ -30,7 +32,7 @@ def propose_fixes(inspection: Inspection, synthesis: Synthesis, *, as_json: bool
         echo(text + "\n")
     if proposals:
         echo(f"Nothing was written. To approve: retro apply {' '.join(proposal.id for proposal in proposals)}")
-    elif not notes:
+    else:
         echo("No fix is recommended, so there is nothing to propose.")
 
 

@@ -19,6 +19,7 @@ from agent_retro.study.entries import parse_entry
 from agent_retro.study.inspection import Inspection
 from agent_retro.study.log import Log
 from agent_retro.study.synthesis import judged_timeline, record, synthesise
+from agent_retro.study.timeline import Event
 from agent_retro.views import inspection as view
 from agent_retro.views.output import echo, print_json, styled
 from agent_retro.views.study_report import report_lines
@@ -27,6 +28,9 @@ Item = TypeVar("Item")
 
 MOST_ITEMS = 60
 MAX_LINE = 600
+MAX_MESSAGE = 2000
+REPORTED = ("session", "agent", "started", "length", "first_request", "timeline", "left_out", "bad_lines", "log")
+"""What the report takes from the overview, which also holds guesses."""
 
 
 @dataclass
@@ -42,7 +46,8 @@ class Study:
 
     def show_overview(self) -> None:
         overview = self._overview(
-            lambda one: view.json_text(one) if self.as_json else "\n".join(view.overview_lines(one))
+            judged_timeline(self.inspection, self.log),
+            lambda one: view.json_text(one) if self.as_json else "\n".join(view.overview_lines(one)),
         )
         self._print(overview, view.overview_lines(overview))
 
@@ -51,14 +56,22 @@ class Study:
         self._print_page("Timeline" if events else "The timeline is empty.", {}, "timeline", events, view.event_text)
 
     def show_messages(self) -> None:
-        said = [step for step in self.inspection.steps.values() if step.kind == "person" and not step.abandoned]
-        rows = [{"step": step.number, "via": step.tag, "text": one_line(step.text, MAX_LINE)} for step in said]
+        steps = (step for step in self.inspection.steps.values() if not step.abandoned)
+        # An option that the person picked is in the result of the question.
+        said = [step for step in steps if step.kind == "person" or (step.action == "ask" and step.status == "ok")]
+        width = min(MAX_MESSAGE, self.budget // 2)
+        rows = [
+            {"step": step.number, "via": step.tag or "asked", "text": one_line(step.output or step.text, width)}
+            for step in said
+        ]
         heading = "What the person said" if rows else "No person wrote in this session."
         self._print_page(heading, {}, "messages", rows, "{0[step]:>5} {0[via]}: {0[text]}".format)
 
     def show_unused(self) -> None:
         rows = [{"name": name, "description": one_line(text, 160)} for name, text in self.inspection.unused.items()]
-        heading = "Installed, and not used" if rows else "No other skill is known to have been installed."
+        today = "The transcript lists no skills. Installed here today, and not used"
+        heading = "Installed then, and not used" if self.inspection.listed else today
+        heading = heading if rows else "No other skill is known to have been installed."
         self._print_page(heading, {}, "skills", rows, "  {0[name]}: {0[description]}".format)
 
     def show_rules(self, name: str) -> None:
@@ -70,8 +83,10 @@ class Study:
             for check in skill.checks
         ]
         items: list[SkillFile | Check] = [*self.inspection.files(skill), *checks]
+        heading, about = self._about(name)
         self._print_page(
-            *self._about(name),
+            heading + "\nA rule without a mark needs judgment: code can see nothing of it." * bool(checks),
+            about,
             "items",
             items,
             lambda one: view.check_text(one) if isinstance(one, Check) else view.file_text(one),
@@ -103,14 +118,16 @@ class Study:
 
     def show_report(self, out: str | None) -> None:
         synthesis = synthesise(self.inspection, self.log)
+        if self.log.entries and not synthesis.summary:
+            raise RetroError("The log has no summary after its last finding. Read it back with --log, and log one.")
 
         def document(overview: view.Overview) -> dict[str, object]:
-            return (
-                msgspec.structs.asdict(overview) | msgspec.structs.asdict(synthesis) | {"timeline": overview.timeline}
-            )
+            facts = {key: getattr(overview, key) for key in REPORTED}
+            return msgspec.structs.asdict(synthesis) | facts | {"skills": [skill.name for skill in overview.skills]}
 
         overview = self._overview(
-            lambda one: view.json_text(document(one)) if self.as_json else "\n".join(report_lines(one, synthesis))
+            synthesis.timeline,
+            lambda one: view.json_text(document(one)) if self.as_json else "\n".join(report_lines(one, synthesis)),
         )
         lines = report_lines(overview, synthesis)
         if out:
@@ -120,8 +137,7 @@ class Study:
                 raise RetroError(f"Cannot write {out}: {error.strerror}.") from error
         self._print(document(overview), lines)
 
-    def _overview(self, text: Callable[[view.Overview], str]) -> view.Overview:
-        timeline = judged_timeline(self.inspection, self.log)
+    def _overview(self, timeline: Sequence[Event], text: Callable[[view.Overview], str]) -> view.Overview:
         build = functools.partial(view.overview_of, self.inspection, timeline, self.log, self.description)
         return view.within_budget(build, text, self.budget, MOST_ITEMS)
 

@@ -88,12 +88,8 @@ def _update(
     results: _Results,
 ) -> None:
     skill = instructions.skill(health.name)
-    if skill is None:
-        raise RetroError(
-            f"definition unavailable: it is not installed here. `retro skills {health.name}` shows its patterns."
-        )
-    lines = skill.file.document.lines
-    if problem := skill.file.problem or generated_notice(lines):
+    lines = skill.file.document.lines if skill else []
+    if skill and (problem := skill.file.problem or generated_notice(lines)):
         raise RetroError(
             problem if skill.file.problem else f"{skill.file.name} is generated ({problem}). Edit its source."
         )
@@ -101,10 +97,10 @@ def _update(
     written = re.findall(r"<!-- (s-\w+)", "\n".join(lines))
     if strange := [id for id in wordings if id not in known] + [id for id in left_out if id not in known + written]:
         raise RetroError(f"it has no pattern {strange[0]}. `retro skills {health.name}` lists its patterns.")
-    in_cache = skill.file.owner == "plugin" and not skill.file.path.is_relative_to(history.project.checkout)
+    in_cache = skill and skill.file.owner == "plugin" and not skill.file.path.is_relative_to(history.project.checkout)
 
     def objection(line: str) -> str:
-        public = in_cache or is_shared(instructions, skill.file.path)
+        public = not skill or in_cache or is_shared(instructions, skill.file.path)
         return "a secret" if secret_in(line) else private_part(history.project, line) if public else ""
 
     update = with_learned_patterns(lines, health.patterns, wordings=wordings, left_out=left_out, objection=objection)
@@ -112,6 +108,9 @@ def _update(
     if update.lines == lines:
         state = "its learned patterns are up to date" if update.section else "no pattern gives a line to add"
         results.notes.append(f"{health.name}: {state}.")
+    elif not skill:
+        where = "is not installed here, so retro cannot write it. Add this at the end of its SKILL.md:"
+        results.notes.append("\n".join([f"{health.name} {where}", "", *update.section, ""]))
     elif in_cache:
         results.patches.append(_patch(history, skill, update))
     else:
@@ -133,7 +132,7 @@ def _proposal(history: History, health: SkillHealth, skill: Skill, update: Updat
         [change_to(name, read_content(skill.file.path), update.lines)],
         kind=KIND,
         reason=f"What {count(health.runs, 'run')} of {health.name} in {count(health.sessions, 'session')} have shown.",
-        evidence=[example for pattern in update.patterns for example in pattern.examples[:2]],
+        evidence=[example for pattern in update.patterns for example in pattern.examples],
         sessions=[session for pattern in update.patterns for session in pattern.sessions],
         replaces=next((one.id for one in waiting if one.changes[0].file == name), ""),
     )

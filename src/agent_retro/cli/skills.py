@@ -89,7 +89,7 @@ def _find(health: Health, instructions: Instructions, name: str) -> SkillHealth:
         raise RetroError(f"{name} is installed, but never ran in these sessions. --all-projects looks further.")
     close = difflib.get_close_matches(name, [skill.name for skill in health.skills], 1)
     hint = f"Did you mean {close[0]}?" if close else "`retro skills` lists those that did."
-    raise RetroError(f"No skill named {name!r} ran in these sessions. {hint}")
+    raise RetroError(f"No skill named {name!r} ran in these sessions. {hint} Sessions kept elsewhere need --from.")
 
 
 def _save(path: str, document: dict[str, object]) -> None:

@@ -10,6 +10,7 @@ from typing import Literal
 import msgspec
 
 from agent_retro import shell
+from agent_retro.signals.verdict import judge_call
 from agent_retro.study.rules import Rule
 from agent_retro.study.spans import Span, asks, changes_files
 from agent_retro.transcripts.model import Step, portable
@@ -85,6 +86,8 @@ class _Actual:
         ran = {written: self._ran(written) for written in rule.commands}
         steps = sorted({numbers[0] for numbers in ran.values() if numbers})[:MAX_STEPS]
         lacking = ", ".join(f"`{written}`" for written, numbers in ran.items() if not numbers)
+        if failed := [step.number for step in self.calls if step.number in steps and judge_call(step)]:
+            return Check(rule, "needs judgment", "the call that ran it failed", failed)
         if not lacking:
             heads = dict.fromkeys(f"`{one.head}`" for written in ran for one in shell.parse(written)[:1])
             return Check(rule, "seen", f"{', '.join(heads)} ran", steps)
@@ -96,10 +99,10 @@ class _Actual:
         return self._absent(rule, f"{lacking} did not run")
 
     def _check_paths(self, rule: Rule) -> Check:
-        calls = [step for step in self.calls if changes_files(step)] if rule.kind == "output" else self.calls
+        calls = [step for step in self.calls if step.status == "ok" and (rule.kind != "output" or changes_files(step))]
         found = {path: [step.number for step in calls if _names(step, path)] for path in rule.paths}
         steps = sorted({numbers[0] for numbers in found.values() if numbers})[:MAX_STEPS]
-        verb = "written" if rule.kind == "output" else "opened"
+        verb = "written" if rule.kind == "output" else "used"
         if lacking := ", ".join(path for path, numbers in found.items() if not numbers):
             return Check(rule, "needs judgment", f"no call shows {lacking} being {verb}", steps)
         return Check(rule, "seen", f"{', '.join(found)} {verb}", steps)

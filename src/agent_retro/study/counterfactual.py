@@ -8,11 +8,12 @@ from typing import Literal
 
 import msgspec
 
+from agent_retro.base.errors import RetroError
 from agent_retro.base.memory_index import front_matter_end
 from agent_retro.base.text import estimate_tokens, one_line
 from agent_retro.findings.citations import quoted_from
 from agent_retro.study.definitions import SOURCES
-from agent_retro.study.disqualifiers import Disqualifier, disqualify, nearest_lines
+from agent_retro.study.disqualifiers import Disqualifier, disqualify, is_unproven, nearest_lines
 from agent_retro.study.edits import Edit, edit_of
 from agent_retro.study.entries import Fix
 from agent_retro.study.inspection import Inspection, UsedSkill
@@ -54,11 +55,12 @@ class Verdict(msgspec.Struct, kw_only=True):
 
 
 def weigh_fix(inspection: Inspection, timeline: Sequence[Event], id: str, fix: Fix) -> Verdict:
-    """Raises RetroError for a skill that the session did not use, and for lines that the file does not have."""
+    """A test that is left out or not met is missing. What is untrue, such as an invented quote, raises RetroError."""
     skill = inspection.skill(fix.skill)
     edit = edit_of(inspection, skill, fix)
-    rework = [event for event in timeline if event.kind != "deviation" and not set(fix.t1).isdisjoint(event.steps)]
-    tests = [_rework(inspection, fix, rework), _moment(inspection, skill, fix, edit), _trigger(inspection, fix)]
+    _refuse_untruths(inspection, fix)
+    rework = [event for event in known_rework(timeline) if not set(fix.t1).isdisjoint(event.steps)]
+    tests = [_rework(fix, rework), _moment(inspection, skill, fix, edit), _trigger(inspection, fix)]
     failed = [test for test in tests if not test.passed]
     verdict = Verdict(
         id=id,
@@ -79,11 +81,18 @@ def weigh_fix(inspection: Inspection, timeline: Sequence[Event], id: str, fix: F
     verdict.recurrence = find_recurrence(inspection, skill.name, fix, rework)
     if objection := disqualify(inspection, skill, fix, edit, rework, verdict.recurrence):
         verdict.status, (verdict.disqualifier, verdict.reason) = "disqualified", objection
+    elif is_unproven(fix, verdict.recurrence):
+        verdict.status = "deferred"
+        verdict.reason = "Other sessions have rework after this skill, but none is cited as the same mistake."
     elif not edit.lines:
         verdict.status, verdict.reason = "deferred", "definition unavailable: it may say this already."
     elif skill.definition.source == "excerpt":
         verdict.status, verdict.reason = "deferred", "Only part of the skill's text is known: the rest may say this."
     return verdict
+
+
+def known_rework(timeline: Sequence[Event]) -> list[Event]:
+    return [event for event in timeline if event.kind != "deviation" and not event.needs_judgment]
 
 
 def is_quoted(inspection: Inspection, step: Step, quote: str) -> bool:
@@ -104,24 +113,31 @@ def misquoted(inspection: Inspection, steps: Sequence[int], quote: str) -> str:
     return f"{shown} is not in step {where}, nor anywhere in the session"
 
 
-def _rework(inspection: Inspection, fix: Fix, rework: Sequence[Event]) -> Test:
+def _refuse_untruths(inspection: Inspection, fix: Fix) -> None:
+    quotes = [cited for cited in (fix.t3, fix.lasting_rule) if cited]
+    numbers = [*fix.t1, *[fix.t2] * bool(fix.t2), *(cited.step for cited in quotes)]
+    if absent := [number for number in numbers if number not in inspection.steps]:
+        raise RetroError(f"The session has no step {absent[0]}.")
+    for cited in quotes:
+        if not is_quoted(inspection, inspection.steps[cited.step], cited.quote):
+            raise RetroError(f"The quote {misquoted(inspection, [cited.step], cited.quote)}. Copy one, or give none.")
+    if fix.lasting_rule and inspection.steps[fix.lasting_rule.step].kind != "person":
+        raise RetroError(f"`lasting_rule` quotes a person, and step {fix.lasting_rule.step} is none's.")
+    if passed := [number for number in fix.t1 if fix.t2 and not _is_before(inspection, fix.t2, number)]:
+        raise RetroError(f"T2 must come before T1, and step {fix.t2} is not before the rework at step {passed[0]}.")
+
+
+def _rework(fix: Fix, rework: Sequence[Event]) -> Test:
     if not fix.t1:
         return Test("T1", False, "it names no step where rework happened")
-    if absent := [number for number in fix.t1 if number not in inspection.steps]:
-        return Test("T1", False, f"the session has no step {absent[0]}")
     if stray := [number for number in fix.t1 if not any(number in event.steps for event in rework)]:
-        return Test(
-            "T1", False, f"the timeline has no rework at step {stray[0]} (log it as an event if there was some)"
-        )
+        return Test("T1", False, f"no event that was logged, or that code is sure of, shows rework at step {stray[0]}")
     return Test("T1", True, f"rework at step {', '.join(map(str, fix.t1))}")
 
 
 def _moment(inspection: Inspection, skill: UsedSkill, fix: Fix, edit: Edit) -> Test:
-    if fix.t2 not in inspection.steps:
-        return Test("T2", False, f"the session has no step {fix.t2}" if fix.t2 else "it names no step at which to act")
-    known = [number for number in fix.t1 if number in inspection.steps]
-    if passed := [number for number in known if not _is_before(inspection, fix.t2, number)]:
-        return Test("T2", False, f"step {fix.t2} is not before the rework at step {passed[0]}")
+    if not fix.t2:
+        return Test("T2", False, "it names no step at which to act")
     # The description is read before the skill is loaded, and decides whether it is.
     in_description = edit.start < front_matter_end(edit.lines)
     starts = [span.first.number for span in skill.spans]
@@ -133,16 +149,12 @@ def _moment(inspection: Inspection, skill: UsedSkill, fix: Fix, edit: Edit) -> T
 def _trigger(inspection: Inspection, fix: Fix) -> Test:
     if fix.t3 is None:
         return Test("T3", False, "it gives no quote that would have triggered the change")
-    step = inspection.steps.get(fix.t3.step)
-    if step is None:
-        return Test("T3", False, f"the session has no step {fix.t3.step}")
-    if not is_quoted(inspection, step, fix.t3.quote):
-        return Test("T3", False, misquoted(inspection, [step.number], fix.t3.quote))
+    step = inspection.steps[fix.t3.step]
     if step.tag in ("skill", "skills", "instructions"):
         return Test(
             "T3", False, f"step {step.number} is instructions, which every run has, and no sign in this session"
         )
-    if fix.t2 not in inspection.steps:
+    if not fix.t2:
         return Test("T3", False, "without T2 the quote has no step to come before")
     if step.number != fix.t2 and not _is_before(inspection, step.number, fix.t2):
         return Test("T3", False, f"step {step.number} comes after step {fix.t2}, too late to trigger it")

@@ -7,13 +7,15 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from agent_retro.base.errors import RetroError
+from agent_retro.base.memory_index import fenced_lines
 from agent_retro.base.text import count, estimate_tokens, one_line
 from agent_retro.instructions.wording import key_words, likeness, opposed, says_the_same
 from agent_retro.study.edits import Edit
 from agent_retro.study.entries import Fix
 from agent_retro.study.inspection import Inspection, UsedSkill
-from agent_retro.study.recurrence import Recurrence
+from agent_retro.study.recurrence import ENOUGH_OTHER_SESSIONS, Recurrence
 from agent_retro.study.rules import passages
+from agent_retro.study.spans import opens_turn
 from agent_retro.study.timeline import Event
 
 Disqualifier = Literal["ignored", "added since", "breaks", "one-off", "costs more"]
@@ -22,6 +24,7 @@ SAID_ALREADY = 0.8
 """The share of a new sentence's key words that one passage must hold to say the same."""
 CONTRADICTS = 0.6
 LEAST_WORDS = 2
+NEAR = 0.3
 NEAREST = 3
 TOKENS_PER_STEP = 100
 """The least that a step of rework is taken to cost. Older transcripts record too few tokens."""
@@ -57,27 +60,33 @@ def disqualify(
         return "added since", f"The skill has gained this since, at {said}."
     if broken := _declared(written, fix.breaks) or next(_contradicted(staying, new), None):
         return "breaks", f"It goes against {broken}. If that line is the fault, replace it."
-    if recurrence.one_off:
-        return "one-off", (
-            f"It looks like a one-off: the skill ran in {count(recurrence.other_sessions, 'other session')}, and code "
-            "finds no such rework elsewhere."
-        )
+    if fix.one_off:
+        return "one-off", "It was judged to be a one-off."
+    if is_unproven(fix, recurrence) and not recurrence.leads:
+        others = count(recurrence.other_sessions, "other session")
+        return "one-off", f"The skill ran in {others}, and their timelines hold no rework of this sort after it."
     added = estimate_tokens("\n".join(edit.new)) - estimate_tokens("\n".join(edit.lines[edit.start : edit.end]))
-    cost, saving = added * recurrence.runs, _wasted(inspection, rework) * (1 + recurrence.seen_in)
+    cost, saving = added * recurrence.runs, _wasted(inspection, rework) * (1 + len(recurrence.examples))
     if fix.costs_more or cost > saving:
         counted = f"about {cost:,} tokens over {count(recurrence.runs, 'run')}, against {saving:,} of rework"
         return "costs more", f"It adds more than it saves: {fix.costs_more.rstrip('.') or counted}."
     return None
 
 
+def is_unproven(fix: Fix, recurrence: Recurrence) -> bool:
+    """The history is long enough to show the mistake again, and the fix cites no reason to expect it."""
+    return recurrence.other_sessions >= ENOUGH_OTHER_SESSIONS and not recurrence.examples and not fix.lasting_rule
+
+
 def nearest_lines(edit: Edit) -> list[str]:
     """The passages most like the new text, for whoever must judge whether the skill says it in other words."""
-    written = [_Passage(*passage) for passage in passages(edit.lines)]
+    code = fenced_lines(edit.lines)
+    written = [_Passage(*passage) for passage in passages(edit.lines) if passage[0] - 1 not in code]
     words = key_words(" ".join(edit.new))
     holders = {word: sum(word in key_words(one.text) for one in written) for word in words}
     shares = [(words & key_words(one.text), one) for one in written if not edit.start < one.first <= edit.end]
     ranked = sorted(shares, key=lambda pair: -sum(1 / holders[word] for word in pair[0]))
-    return [str(passage) for shared, passage in ranked if len(shared) >= LEAST_WORDS][:NEAREST]
+    return [str(passage) for shared, passage in ranked if len(shared) >= max(LEAST_WORDS, NEAR * len(words))][:NEAREST]
 
 
 def _declared(written: Sequence[_Passage], line: int) -> _Passage | None:
@@ -111,8 +120,10 @@ def _contradicted(written: Sequence[_Passage], new: Sequence[str]) -> Iterator[_
 
 
 def _wasted(inspection: Inspection, rework: Sequence[Event]) -> int:
-    """Tokens written and read from the first step of each event to its last."""
-    spans = [(min(event.steps), max(event.steps)) for event in rework]
+    """Tokens written and read from the first step of each event to the end of its last step's turn: an upper bound."""
+    turns = [step.number for step in inspection.steps.values() if opens_turn(step)]
+    ends = [next((at - 1 for at in turns if at > max(event.steps)), max(inspection.steps)) for event in rework]
+    spans = [(min(event.steps), end) for event, end in zip(rework, ends, strict=True)]
     steps = (step for step in inspection.steps.values() if any(first <= step.number <= last for first, last in spans))
     return sum(
         max(TOKENS_PER_STEP, step.tokens, estimate_tokens(step.text + step.added)) + estimate_tokens(step.output)

@@ -23,7 +23,7 @@ class _Entry(msgspec.Struct, tag_field="kind", kw_only=True, omit_defaults=True,
 
 
 class Observation(_Entry, tag="event"):
-    """Rework that code missed, or saw differently."""
+    """Rework that code missed, or only suspected."""
 
     pattern: Literal["iteration", "correction", "deviation", "question", "late fix"]
     steps: list[int]
@@ -73,6 +73,10 @@ class Fix(_Entry, tag="fix", kw_only=True):
     risk: str
     test: str
     also_seen: list[Evidence] = []
+    lasting_rule: Trigger | None = None
+    """Where the person asked for this in all later work, so that it is no one-off."""
+    one_off: bool = False
+    """None of the rework in other sessions is the same mistake."""
     already_says: int = 0
     """A line that asks for this already."""
     breaks: int = 0

@@ -9,7 +9,7 @@ from functools import cached_property
 import msgspec
 
 from agent_retro.base.errors import RetroError
-from agent_retro.base.text import count, one_line
+from agent_retro.base.text import one_line
 from agent_retro.history.catalog import load_entries
 from agent_retro.history.history import History
 from agent_retro.instructions.loading import load_instructions
@@ -23,6 +23,8 @@ from agent_retro.study.skipped import Candidate, Task, find_candidates, task_kin
 from agent_retro.study.spans import Span, changes_files, opens_turn, threads_of
 from agent_retro.study.timeline import Event, deviations, find_events, position
 from agent_retro.transcripts.model import Session, Step
+
+SHORTCUT_LINES = 6
 
 
 class Remark(msgspec.Struct):
@@ -42,6 +44,12 @@ class UsedSkill:
     def checks(self) -> list[Check]:
         return check_rules(find_rules(self.definition.lines), self.spans)
 
+    @property
+    def is_shortcut(self) -> bool:
+        """A command of a few lines that only has the agent load another skill."""
+        firsts = [next((step.action for step in span.steps[1:] if step.kind == "call"), "") for span in self.spans]
+        return set(firsts) == {"skill"} and 0 < sum(map(bool, self.definition.lines)) <= SHORTCUT_LINES
+
 
 class Inspection:
     def __init__(self, history: History, session: Session, pinned: Mapping[str, PinnedText]) -> None:
@@ -58,11 +66,15 @@ class Inspection:
         return self.session.expired or not (told or any(step.kind in ("agent", "call") for step in self.steps.values()))
 
     @cached_property
-    def request(self) -> Step | None:
-        commands = {span.first.number for skill in self.skills for span in skill.spans}
+    def request(self) -> list[Step]:
+        """The first message. After a bare command that asked for the task, also the answer."""
+        spans = {span.first.number: span for skill in self.skills for span in skill.spans}
         requests = [step for step in self.steps.values() if opens_turn(step) or step.tag == "plan"]
-        real = (step for step in requests if step.tag != "command" or step.number in commands or " " in step.text)
-        return next(real, requests[0] if requests else None)
+        real = [step for step in requests if step.tag != "command" or step.number in spans or " " in step.text]
+        first = (real or requests)[:1]
+        if first and first[0].tag == "command" and " " not in first[0].text and first[0].number in spans:
+            first += [step for step in spans[first[0].number].steps if step.tag == "typed"][:1]
+        return first
 
     @cached_property
     def skills(self) -> list[UsedSkill]:
@@ -104,9 +116,6 @@ class Inspection:
         """The outcome of the last turn in which the agent worked, judged like a run."""
         main = self.threads.get(0, [])
         worked = max((at for at, step in enumerate(main) if step.kind == "call"), default=len(main) - 1)
-        spans = (span for skill in self.skills for span in skill.spans)
-        if last_run := next((span for span in spans if main and main[worked].number in span.numbers), None):
-            return judge(last_run, self.facts)
         first = max((at for at in range(worked + 1) if opens_turn(main[at])), default=0)
         last = next((at for at in range(worked + 1, len(main)) if opens_turn(main[at])), len(main))
         if not main[first:last]:
@@ -116,38 +125,26 @@ class Inspection:
         return judge(Span(start, main[first], main[first:last], reply), self.facts)
 
     @cached_property
-    def edited_files(self) -> int:
-        return len({self.session.relative(step.path, step.cwd) for step in self.steps.values() if changes_files(step)})
-
-    @cached_property
     def bad_lines(self) -> int:
         entries = load_entries(self.history.database.connection).values()
         return sum(one.cursor.bad_lines + one.cursor.unfinished for one in entries if one.session == self.session.id)
 
     @cached_property
     def went_well(self) -> list[Remark]:
-        remarks = []
-        for skill in self.skills:
-            if good := [run for run in skill.runs if run.outcome == "success"]:
-                times = f" in {len(good)} of {len(skill.runs)} runs" * (len(skill.runs) > 1)
-                remarks.append(
-                    Remark([run.decided_at for run in good], f"{skill.name} succeeded{times}: {good[0].reason}")
-                )
-            if seen := [check for check in skill.checks if check.mark == "seen"]:
-                observed = "; ".join(list(dict.fromkeys(check.observed for check in seen))[:3])
-                remarks.append(Remark(sorted({check.steps[0] for check in seen}), f"as {skill.name} asks: {observed}"))
-        if mended := [event for event in self.timeline if event.id.startswith("i")]:
-            text = f"the agent got past {count(len(mended), 'failure')}"
-            remarks.append(Remark([event.steps[-1] for event in mended], text))
-        return remarks
+        """Like outcomes, these need judgment before they reach a report."""
+        good = {run.decided_at: run for skill in self.skills for run in skill.runs if run.outcome == "success"}
+        return [Remark([step], f"{run.skill}: {run.reason}") for step, run in sorted(good.items())]
+
+    @cached_property
+    def listed(self) -> dict[str, str]:
+        """Descriptions by name, as the client listed them then. Empty where the transcript has no such list."""
+        listings = (listed_skills(step.text) for step in self.steps.values() if step.tag == "skills")
+        return {name: text for listing in listings for name, text in listing.items()}
 
     @cached_property
     def installed(self) -> dict[str, str]:
-        """Descriptions by name: as the client listed them then, or else as they are on this machine now."""
-        listings = (listed_skills(step.text) for step in self.steps.values() if step.tag == "skills")
-        listed = {name: text for listing in listings for name, text in listing.items()}
         loadable = (skill for skill in self.instructions.skills if self.session.agent in ("pasted", *skill.file.loads))
-        return listed or {skill.name: skill.description for skill in loadable}
+        return self.listed or {skill.name: skill.description for skill in loadable}
 
     @cached_property
     def unused(self) -> dict[str, str]:
@@ -156,7 +153,8 @@ class Inspection:
 
     @cached_property
     def tasks(self) -> list[Task]:
-        return task_kinds(self.request.text[:1000] if self.request else "", self.edited_files)
+        edited = {self.session.relative(step.path, step.cwd) for step in self.steps.values() if changes_files(step)}
+        return task_kinds(" ".join(step.text[:1000] for step in self.request), len(edited))
 
     @cached_property
     def maybe_skipped(self) -> list[Candidate]:

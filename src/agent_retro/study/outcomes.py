@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
@@ -11,6 +12,7 @@ from agent_retro.instructions.wording import key_words
 from agent_retro.signals.failures import Failure
 from agent_retro.signals.pushback import Reaction
 from agent_retro.signals.skills import short_name
+from agent_retro.signals.verdict import in_background, shows_success
 from agent_retro.study.replies import reception
 from agent_retro.study.spans import Span, changes_files
 from agent_retro.transcripts.model import Step
@@ -34,6 +36,7 @@ _TOLERATED = shell.CHECKS - {"test"}
 _LOOKING = frozenset({"search", "read", "list", "wait", "print", "navigate"})
 _INSPECTING = ("git diff", "git log", "git show", "git status")
 _WATCHING_CI = ("gh pr checks", "gh run watch")
+_UNSETTLED = re.compile(r"(?i)\t(?:pending|fail)\b|no checks reported")
 _PUBLISHING = ("gh pr create", "gh pr merge", "gh release create", "gh issue create", "glab mr create")
 _NOT_CODE = (".md", ".mdx", ".txt", ".rst", ".yaml", ".yml", ".json")
 
@@ -118,7 +121,15 @@ def _cut_short(span: Span) -> Judgment | None:
         return Judgment("interrupted", "the person went on before it began", span.reply.number)
     if not span.closing and not span.forked and not span.reply and not span.plan_approved:
         return Judgment("unknown", "the transcript stops before it ends", last.number)
+    if not span.reply and (waiting := _waiting(span)):
+        return Judgment("unknown", "it ends while a background job is running", waiting.number)
     return None
+
+
+def _waiting(span: Span) -> Step | None:
+    """Its last call, if that started a job of which nothing more was heard."""
+    last = next((step for step in reversed(span.steps) if step.kind == "call" or step.tag == "task"), None)
+    return last if last and in_background(last) else None
 
 
 def _left_broken(span: Span, facts: Facts) -> Judgment | None:
@@ -171,7 +182,7 @@ def _confirmed(span: Span, facts: Facts) -> Judgment:
 
 def _commands(step: Step, facts: Facts) -> list[shell.Command]:
     worked = step.action == "shell" and step.status == "ok" and step.number not in facts.failures
-    return list(shell.parse(step.text)) if worked else []
+    return [one for one in shell.parse(step.text) if shows_success(step, one)] if worked else []
 
 
 def _delivers(step: Step, facts: Facts) -> bool:
@@ -179,4 +190,5 @@ def _delivers(step: Step, facts: Facts) -> bool:
 
 
 def _passes(step: Step, facts: Facts) -> bool:
-    return any(one.purpose in shell.CHECKS or one.head in _WATCHING_CI for one in _commands(step, facts))
+    settled = not _UNSETTLED.search(step.output)
+    return any(one.purpose in shell.CHECKS or (one.head in _WATCHING_CI and settled) for one in _commands(step, facts))

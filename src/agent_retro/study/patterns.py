@@ -54,7 +54,7 @@ def find_patterns(runs: Sequence[Run]) -> list[Pattern]:
     return [pattern for kind in kinds for pattern in sorted(kind, key=lambda one: (-len(one.sessions), -one.runs))]
 
 
-def alike(sentences: Sequence[str], others: Sequence[str]) -> list[list[bool]]:
+def _alike(sentences: Sequence[str], others: Sequence[str]) -> list[list[bool]]:
     """For each sentence, which of the others say much the same."""
     from agent_retro.signals.meaning import embed
 
@@ -69,7 +69,7 @@ def alike(sentences: Sequence[str], others: Sequence[str]) -> list[list[bool]]:
     ]
 
 
-def telling_sentences(text: str) -> list[str]:
+def _telling_sentences(text: str) -> list[str]:
     """A person's own sentences that have a subject: "no" and "still wrong" are alike everywhere."""
     return [sentence for sentence in own_sentences(text)[:4] if len(key_words(sentence)) >= 2]
 
@@ -103,7 +103,9 @@ def _errors(runs: Sequence[Run]) -> Iterator[Pattern]:
     refused: dict[str, list[tuple[Run, Evidence]]] = collections.defaultdict(list)
     for run in runs:
         for failure in run.failures:
-            if not failure.routine and failure.line:
+            # A linter also complains of what was there before. It is the agent's if its edits then mended it.
+            old = failure.cause == "lint" and not (failure.recovery and failure.recovery.kind == "edited")
+            if not failure.routine and failure.line and not old:
                 failed[failure.signature if failure.subject else f"{failure.command} {failure.signature}"].append(
                     (run, failure)
                 )
@@ -165,8 +167,6 @@ def _fix(failure: Failure, recovery: Recovery) -> _Fix | None:
         # If other words changed too, they may have been the cure.
         only_options = 0 < len(options) <= 2 and all(word[0] in "-+" or word == "2>&1" for word in before ^ after)
         return _Fix(f"adding `{' '.join(options)}`", options) if only_options else None
-    if recovery.kind == "changed" and failure.cause == "lint":  # another linter's silence mends nothing
-        return None
     return {
         "changed": _Fix(f"running `{command}` instead", (command,)),
         "unsandboxed": _Fix(f"running `{command}` outside the sandbox, with approval", (command, "sandbox")),
@@ -208,11 +208,13 @@ def _follow_ups(runs: Sequence[Run]) -> Iterator[Pattern]:
 
 def _repeated(messages: Sequence[tuple[Run, Message]]) -> Iterator[tuple[str, str, list[tuple[Run, Evidence]]]]:
     """Groups of sentences around one that they all resemble: its earliest as a key, that one, and the members."""
-    said = [(run, message, one) for run, message in messages[-MAX_MESSAGES:] for one in telling_sentences(message.text)]
+    said = [
+        (run, message, one) for run, message in messages[-MAX_MESSAGES:] for one in _telling_sentences(message.text)
+    ]
     if not _recurs([run for run, _, _ in said]):
         return
     sentences = [sentence for *_, sentence in said]
-    rows, left = alike(sentences, sentences), set(range(len(said)))
+    rows, left = _alike(sentences, sentences), set(range(len(said)))
     while left:
         near = {at: [other for other in sorted(left) if rows[at][other] or other == at] for at in sorted(left)}
         centre = max(near, key=lambda at: (len({said[other][0].session for other in near[at]}), -len(sentences[at])))

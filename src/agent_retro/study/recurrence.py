@@ -1,4 +1,4 @@
-"""Whether the rework that a fix is about has also happened in other sessions."""
+"""Whether the rework that a fix is about has also happened in other sessions. Code finds leads; judgment cites."""
 
 from __future__ import annotations
 
@@ -6,22 +6,20 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from agent_retro.base.text import one_line
 from agent_retro.findings.citations import CitationError, verify
 from agent_retro.findings.model import Evidence
-from agent_retro.signals.failures import Failure
-from agent_retro.signals.pushback import Reaction
+from agent_retro.history.history import History
 from agent_retro.signals.skills import short_name
 from agent_retro.signals.verdict import judge_call
 from agent_retro.study.entries import Fix
 from agent_retro.study.inspection import Inspection
-from agent_retro.study.patterns import MAX_QUOTE, alike, telling_sentences
-from agent_retro.study.runs import find_usage
-from agent_retro.study.timeline import Event
+from agent_retro.study.runs import find_usage, session_facts
+from agent_retro.study.spans import threads_of
+from agent_retro.study.timeline import Event, find_events, position
 
 ENOUGH_OTHER_SESSIONS = 3
 """With fewer other sessions of the skill, the history cannot show that something is a one-off."""
-MAX_EXAMPLES = 3
+MAX_LEADS = 5
 
 
 class Recurrence(msgspec.Struct):
@@ -29,42 +27,32 @@ class Recurrence(msgspec.Struct):
     """That used the skill."""
     runs: int
     """Of the skill, in all sessions."""
-    seen_in: int
-    """Other sessions with the same rework."""
     examples: list[Evidence]
-    stated_as_rule: bool
-    """The person put their correction as something that always holds."""
-
-    @property
-    def one_off(self) -> bool:
-        return not self.seen_in and not self.stated_as_rule and self.other_sessions >= ENOUGH_OTHER_SESSIONS
+    """The same mistake in other sessions, as the fix cites it."""
+    leads: list[Evidence]
+    """Rework of the same sort after the skill, one from a session, the most alike first. It may have another cause."""
 
 
 def find_recurrence(inspection: Inspection, skill: str, fix: Fix, rework: Sequence[Event]) -> Recurrence:
     usage = find_usage(inspection.history, inspection.instructions)
     runs = [run for run in usage.runs if short_name(run.skill) == short_name(skill)]
-    steps = {number for event in rework for number in event.steps}
-    found = [*_cited(inspection, fix), *_same_failures(inspection, steps), *_same_corrections(inspection, steps)]
-    by_session = {one.session: one for one in reversed(found) if one.session != inspection.session.id}
-    reactions = filter(None, map(inspection.facts.reactions.get, steps))
+    starts = {run.session: run.step for run in reversed(runs) if run.session != inspection.session.id}
+    cited = list(_cited(inspection, fix))
     return Recurrence(
-        other_sessions=len({run.session for run in runs} - {inspection.session.id}),
-        runs=max(1, len(runs)),
-        seen_in=len(by_session),
-        examples=list(by_session.values())[::-1][:MAX_EXAMPLES],
-        stated_as_rule=any(reaction.durable for reaction in reactions),
+        len(starts), max(1, len(runs)), cited, [] if cited else _leads(inspection.history, starts, rework)
     )
 
 
 def verify_elsewhere(inspection: Inspection, cited: Evidence) -> Evidence:
-    """A true citation of another session, at a person's message or at a call that failed or was refused."""
+    """A true citation of another session: at a person's message, a failed or refused call, or suspected rework."""
     history = inspection.history
     evidence = verify(history, cited)
-    step = history.step(history.session(evidence.session), evidence.step)
     if evidence.session == inspection.session.id:
         raise CitationError(f"{cited.session}:{cited.step} is this session. `also_seen` cites others.")
-    if not step or not (step.kind == "person" or step.status == "refused" or judge_call(step)):
-        raise CitationError(f"{cited.session}:{cited.step} is neither a person's message nor a failed call.")
+    step = history.step(history.session(evidence.session), evidence.step)
+    telling = step and (step.kind == "person" or step.status == "refused" or judge_call(step))
+    if not telling and not any(evidence.step in event.steps for event in _events(history, evidence.session)):
+        raise CitationError(f"{cited.session}:{cited.step} is no person's message, failed call or step of a timeline.")
     return evidence
 
 
@@ -76,27 +64,30 @@ def _cited(inspection: Inspection, fix: Fix) -> Iterator[Evidence]:
             continue
 
 
-def _same_failures(inspection: Inspection, steps: set[int]) -> Iterator[Evidence]:
-    own = filter(None, map(inspection.facts.failures.get, steps))
-    keys = {(failure.command, failure.signature) for failure in own if failure.subject or not failure.routine}
-    for session, failure in inspection.history.signals(Failure) if keys else ():
-        if (failure.command, failure.signature) in keys and failure.line:
-            yield Evidence(session.id, failure.step, one_line(failure.line, MAX_QUOTE), failure.time)
+def _events(history: History, id: str) -> list[Event]:
+    session = history.session(id)
+    return find_events(session, threads_of(history.steps(session)), session_facts(history, session))
 
 
-def _same_corrections(inspection: Inspection, steps: set[int]) -> Iterator[Evidence]:
-    said = (inspection.steps[number] for number in sorted(steps))
-    own = [sentence for step in said if step.kind == "person" for sentence in telling_sentences(step.text)]
-    if not own:
-        return
-    history = inspection.history
-    objections = {(session.id, one.step) for session, one in history.signals(Reaction) if one.pushback}
-    others = [
-        Evidence(session.id, step.number, sentence, step.time, "person")
-        for session, step in history.messages()
-        if (session.id, step.number) in objections
-        for sentence in telling_sentences(step.text)
+def _leads(history: History, starts: dict[str, int], rework: Sequence[Event]) -> list[Evidence]:
+    """`starts` holds the step at which each other session first used the skill."""
+    # Corrections, questions and late fixes shade into each other. The agent's own retries are another matter.
+    sorts = {event.kind == "iteration" for event in rework}
+    found = [
+        Evidence(id, event.steps[0], event.quote)
+        for id, start in starts.items()
+        for event in _events(history, id)
+        if event.quote
+        and (event.kind == "iteration") in sorts
+        and position(session := history.session(id), event.steps[0]) > position(session, start)
     ]
-    if others:
-        rows = alike([other.quote for other in others], own)
-        yield from (other for other, row in zip(others, rows, strict=True) if any(row))
+    if not found:
+        return []
+    from agent_retro.signals.meaning import embed
+
+    own = embed([text for event in rework for text in (event.text, event.quote) if text])
+    likeness = (embed([one.quote for one in found]) @ own.T).max(axis=1).tolist()
+    best: dict[str, Evidence] = {}
+    for _, lead in sorted(zip(likeness, found, strict=True), key=lambda pair: -pair[0]):
+        best.setdefault(lead.session, lead)
+    return list(best.values())[:MAX_LEADS]

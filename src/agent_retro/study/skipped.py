@@ -51,7 +51,7 @@ def find_candidates(unused: Mapping[str, str], tasks: Sequence[Task], events: Se
     """`unused` holds descriptions by name. Each candidate fits a task and is about some rework."""
     described = {name: key_words(f"{short_name(name)} {text[:400]}") for name, text in unused.items()}
     most = max(2, COMMON_SHARE * len(described))
-    rework = [(event, key_words(event.quote)) for event in events if event.kind == "correction"]
+    rework = [(event, key_words(event.quote)) for event in events if event.id.startswith("c")]
     ranked = []
     for name, words in described.items():
         task = next((task for task in tasks if _TASKS[task].search(f"{name} {unused[name]}")), None)

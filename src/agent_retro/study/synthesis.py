@@ -9,7 +9,7 @@ import msgspec
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import one_line
 from agent_retro.signals.skills import short_name
-from agent_retro.study.counterfactual import Verdict, is_quoted, misquoted, weigh_fix
+from agent_retro.study.counterfactual import Verdict, is_quoted, known_rework, misquoted, weigh_fix
 from agent_retro.study.definitions import PinnedText
 from agent_retro.study.edits import edit_of
 from agent_retro.study.entries import Entry, Fix, Observation, RuleJudgment, Skipped, Summary, WentWell, Withdrawal
@@ -24,6 +24,9 @@ class Synthesis(msgspec.Struct):
     """Empty until one is logged, and again once a later finding is."""
     went_well: list[Remark]
     timeline: list[Event]
+    """What code is sure of, and what was logged."""
+    unjudged: list[str]
+    """The ids of the events that code only suspects."""
     skipped: list[Skipped]
     verdicts: list[Verdict]
     problems: list[str]
@@ -52,7 +55,8 @@ def record(inspection: Inspection, log: Log, entry: Entry) -> tuple[str, Verdict
 def synthesise(inspection: Inspection, log: Log) -> Synthesis:
     """Every fix is weighed afresh, so a verdict never comes from the log."""
     timeline = judged_timeline(inspection, log)
-    synthesis = Synthesis("", [], timeline, [], [], [])
+    known = [event for event in timeline if not event.needs_judgment]
+    synthesis = Synthesis("", [], known, [event.id for event in timeline if event.needs_judgment], [], [], [])
     for id, entry in log.standing.items():
         try:
             if isinstance(entry, Fix):
@@ -66,7 +70,6 @@ def synthesise(inspection: Inspection, log: Log) -> Synthesis:
             synthesis.problems.append(f"{id}: {error}")
     last = list(log.entries.values())[-1:]
     synthesis.summary = last[0].text if last and isinstance(last[0], Summary) else ""
-    synthesis.went_well = synthesis.went_well or inspection.went_well
     return synthesis
 
 
@@ -76,9 +79,9 @@ def judged_timeline(inspection: Inspection, log: Log) -> list[Event]:
     events = [event for event in inspection.timeline if event.id not in gone]
     for id, entry in log.standing.items():
         if isinstance(entry, Observation) and _holds(inspection, entry):
-            events.append(Event(id, entry.pattern, entry.steps, entry.text, entry.quote))
+            events.append(Event(id, entry.pattern, entry.steps, entry.text, entry.quote, needs_judgment=False))
         elif isinstance(entry, RuleJudgment) and not entry.followed and entry.steps:
-            events.append(Event(id, "deviation", entry.steps, _worded(entry)))
+            events.append(Event(id, "deviation", entry.steps, _worded(entry), needs_judgment=False))
     return sorted(events, key=lambda event: position(inspection.session, event.steps[0]))
 
 
@@ -118,6 +121,6 @@ def _check(
             raise RetroError(f"The session used {name}, so it was not skipped.")
         if entry.skill not in inspection.unused:
             raise RetroError(f"{name} was not installed, so it was not skipped. --unused lists those that were.")
-        rework = {number for event in timeline if event.kind != "deviation" for number in event.steps}
+        rework = {number for event in known_rework(timeline) for number in event.steps}
         if not rework.issuperset(entry.steps):
-            raise RetroError(f"{name} counts as skipped only if rework followed: `steps` must be on the timeline.")
+            raise RetroError(f"{name} counts as skipped only if rework followed: `steps` must be in a logged event.")

@@ -1,4 +1,7 @@
-"""Where a session did work twice: five patterns, each with its steps."""
+"""Where a session did work twice: five patterns, each with its steps.
+
+Code is sure of one thing: a check failed, files were edited, and the same check passed. The rest it only suspects.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,7 @@ import msgspec
 from agent_retro import shell
 from agent_retro.base.text import count, one_line
 from agent_retro.signals.failures import Failure
+from agent_retro.signals.verdict import judge_call
 from agent_retro.study.conformance import Check
 from agent_retro.study.outcomes import Facts
 from agent_retro.study.spans import changes_files, opens_turn
@@ -19,6 +23,7 @@ from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
 Kind = Literal["iteration", "correction", "deviation", "question", "late fix"]
 
 MAX_QUOTE = 200
+MAX_CALL = 70
 LEAST_UNDONE = 20
 """An edit corrects an earlier one if it takes out a line of so many characters that the earlier one wrote."""
 
@@ -37,7 +42,8 @@ class Event(msgspec.Struct, omit_defaults=True):
     text: str
     quote: str = ""
     """Word for word from one of the steps."""
-    needs_judgment: bool = False
+    needs_judgment: bool = True
+    """Code only suspects it, so it stays out of the report, and no fix can rest on it."""
 
 
 def find_events(session: Session, threads: dict[int, list[Step]], facts: Facts) -> list[Event]:
@@ -55,7 +61,7 @@ def deviations(skill: str, checks: Sequence[Check]) -> Iterator[Event]:
     for check in checks:
         if check.mark in ("not seen", "broken"):
             text = f"{skill} line {check.rule.line} says “{one_line(check.rule.text, 100)}”, and {check.observed}"
-            yield Event(f"d{check.steps[0]}-{check.rule.line}", "deviation", check.steps, text, needs_judgment=True)
+            yield Event(f"d{check.steps[0]}-{check.rule.line}", "deviation", check.steps, text)
 
 
 def position(session: Session, number: int) -> tuple[int, ...]:
@@ -70,26 +76,46 @@ def position(session: Session, number: int) -> tuple[int, ...]:
 
 
 def _retries(steps: list[Step], facts: Facts) -> Iterator[Event]:
-    """The failures that one success put an end to are one iteration. Slips of the editing tools are none."""
-    groups: dict[int, list[Failure]] = {}
+    """Failures with one cause, or those of one check until it passed. Slips of the editing tools are none."""
+    groups: dict[object, list[Failure]] = {}
     for failure in filter(None, (facts.failures.get(step.number) for step in steps)):
-        if failure.recovery and not (failure.routine and failure.action != "shell"):
-            # Calls that were sent together fail together, and are mended together.
-            alike = (at for at, one in groups.items() if at > failure.step and one[0].signature == failure.signature)
-            together = groups.pop(next(alike, failure.recovery.step), [])
-            worked = max(one.recovery.step for one in (*together, failure) if one.recovery)
-            groups[worked] = [*groups.get(worked, []), *together, failure]
-    edits = [step.number for step in steps if changes_files(step)]
-    for worked, failures in groups.items():
+        if failure.recovery and failure.recovery.kind == "edited":
+            groups.setdefault((failure.command, failure.recovery.step), []).append(failure)
+        elif failure.action == "shell" and not failure.routine and (failure.strayed or not _is_a_look(failure)):
+            groups.setdefault("folder" if failure.strayed else failure.signature, []).append(failure)
+    for cause, failures in groups.items():
         first = failures[0]
-        fixes = [number for number in edits if first.step < number < worked]
-        times = f" {len(failures)} times" * (len(failures) > 1)
-        text = (
-            f"`{first.command}` failed{times}, and step {worked} got past it"
-            + f" after {count(len(fixes), 'edit')}" * bool(fixes)
-        )
-        numbers = sorted({*(failure.step for failure in failures), *fixes, worked})
-        yield Event(f"i{first.step}", "iteration", numbers, text, first.line)
+        event = Event(f"i{first.step}", "iteration", [one.step for one in failures], "", first.line)
+        if isinstance(cause, tuple):
+            yield _mended(event, first, [step for step in steps if first.step <= step.number <= cause[1]])
+        elif cause == "folder":
+            yield msgspec.structs.replace(event, text=f"{count(len(failures), 'call')} ran in the wrong folder")
+        else:
+            more = f", and {count(len(failures) - 1, 'more call')} in the same way" * (len(failures) > 1)
+            yield msgspec.structs.replace(event, text=f"`{one_line(first.call, MAX_CALL)}` failed{more}")
+
+
+def _is_a_look(failure: Failure) -> bool:
+    """To find that a file is not there is an answer."""
+    return failure.cause == "path" and failure.purpose in ("list", "read", "search")
+
+
+def _mended(event: Event, first: Failure, steps: list[Step]) -> Event:
+    """`steps` go from the first failure to the call that worked."""
+    edits, worked = [step.number for step in steps if changes_files(step)], steps[-1]
+    verdict = judge_call(steps[0])
+    check = verdict.blamed if verdict and first.purpose in shell.CHECKS and first.line else None
+    again = [step.number for step in steps if check and _runs(step, check)]
+    # A run in between that is not among the failures may have passed already.
+    sure = worked.number in again and set(again[:-1]) <= set(event.steps) and not judge_call(worked)
+    text = f"`{first.command}` failed at step {first.step}; after {count(len(edits), 'edit')} it "
+    text += f"{'passed' if sure else 'ran again'} at step {worked.number}"
+    return Event(event.id, "iteration", sorted({*event.steps, *edits, worked.number}), text, first.line, not sure)
+
+
+def _runs(step: Step, check: shell.Command) -> bool:
+    commands = shell.parse(step.text) if step.action == "shell" else ()
+    return any((one.head, one.words) == (check.head, check.words) for one in commands)
 
 
 def _second_edits(session: Session, steps: list[Step]) -> Iterator[Event]:
@@ -106,7 +132,7 @@ def _second_edits(session: Session, steps: list[Step]) -> Iterator[Event]:
         undone = sorted({written[path, line] for line in removed - added if (path, line) in written})
         if undone and path not in open_events:
             text = f"an edit rewrites what step {undone[0]} had just put into {path}"
-            open_events[path] = Event(f"e{step.number}", "iteration", [], text, needs_judgment=True)
+            open_events[path] = Event(f"e{step.number}", "iteration", [], text)
         if undone:
             open_events[path].steps.append(step.number)
         written |= {(path, line): step.number for line in added - removed}
@@ -118,13 +144,14 @@ def _lines(text: str) -> set[str]:
 
 
 def _reactions(session: Session, steps: list[Step], facts: Facts) -> Iterator[Event]:
-    """What each message of the person's had the agent do again."""
+    """Pushback, and questions after the work had begun. Which edits answer them takes judgment."""
     edited: set[str] = set()
     last: Step | None = None
     for at, step in enumerate(steps):
-        if step.kind == "person" or step.action == "ask":
-            again = [one for one in _until_next_message(steps, at) if session.relative(one.path, one.cwd) in edited]
-            yield from _reaction(session, step, last, again, facts)
+        reaction = facts.reactions.get(step.number)
+        if step.action == "ask" or (reaction and reaction.pushback):
+            again = any(session.relative(one.path, one.cwd) in edited for one in _until_next_message(steps, at))
+            yield from _reaction(step, last, again=again)
         if changes_files(step):
             edited.add(session.relative(step.path, step.cwd))
         last = step if step.kind in ("agent", "call") else last
@@ -138,48 +165,37 @@ def _until_next_message(steps: list[Step], at: int) -> Iterator[Step]:
             yield steps[later]
 
 
-def _reaction(session: Session, step: Step, last: Step | None, again: list[Step], facts: Facts) -> Iterator[Event]:
-    reaction, quote = facts.reactions.get(step.number), one_line(step.text, MAX_QUOTE)
-    steps, files = [step.number, *(one.number for one in again)], _files(session, again)
-    if reaction and reaction.pushback:
-        said_done = last and last.kind == "agent" and step.tag == "typed" and _DONE.search(last.text[:300])
-        what = (
-            "the result was reported not to work"
-            if reaction.kind == "failure report"
-            else f"the agent was corrected ({reaction.kind})"
-        )
-        yield Event(f"c{step.number}", "correction", steps, what + f"; {files} edited again" * bool(again), quote)
-        if last and said_done and again:
-            text = f"{files} edited again after step {last.number} called the work done"
-            yield Event(f"f{step.number}", "late fix", steps, text)
-        if again and reaction.kind == "missed requirement":
-            text = "a requirement came up only after the work, and a question at the start might have brought it out"
-            yield Event(f"q{step.number}", "question", steps, text, needs_judgment=True)
-    elif again and step.action == "ask":
-        text = f"the agent asked this after it had begun, and then edited {files} again"
-        yield Event(f"q{step.number}", "question", steps, text, quote, needs_judgment=True)
+def _reaction(step: Step, last: Step | None, *, again: bool) -> Iterator[Event]:
+    number, quote = step.number, one_line(step.text, MAX_QUOTE)
+    then = ", and files were then edited again" * again
+    if step.action == "ask":
+        if again:
+            yield Event(f"q{number}", "question", [number], f"the agent asked this after it had begun{then}", quote)
+    elif again and last and last.kind == "agent" and step.tag == "typed" and _DONE.search(last.text[:300]):
+        text = f"this reads as pushback after step {last.number} called the work done{then}"
+        yield Event(f"c{number}", "late fix", [number], text, quote)
+    else:
+        yield Event(f"c{number}", "correction", [number], f"this reads as pushback{then}", quote)
 
 
 def _after_pull_request(session: Session, steps: list[Step]) -> Iterator[Event]:
-    """Edits to the files of a pull request, until it is merged or the agent turns to another branch."""
-    edited: set[str] = set()
-    opened, fixes = 0, list[Step]()
+    """Each round of edits to an open pull request, with the agent's words before it, which tend to say why."""
+    opened, fixes, said = 0, list[Step](), list[Step]()
     for step in [*steps, Step("person", tag="typed")]:
         heads, switches = _heads(step)
-        if fixes and (opens_turn(step) or "git push" in heads):
-            text = f"{_files(session, fixes)} edited again after the pull request of step {opened}"
-            yield Event(f"p{fixes[0].number}", "late fix", [one.number for one in fixes], text)
-            fixes = []
+        if fixes and (step.kind in ("person", "program") or "git push" in heads):
+            text = f"{_files(session, fixes)} edited after the pull request of step {opened}"
+            quote = "".join(one_line(one.text, MAX_QUOTE) for one in said)
+            yield Event(f"p{fixes[0].number}", "late fix", [one.number for one in (*said, *fixes)], text, quote)
+            fixes, said = [], []
         if not heads.isdisjoint(_OPENS_REQUEST) or (step.status == "ok" and _REQUEST_TOOL.search(step.tool)):
-            opened = step.number
-        elif opened and (switches or "gh pr merge" in heads):
-            opened, edited = 0, set()
-        elif changes_files(step):
-            path = session.relative(step.path, step.cwd)
-            if opened and path in edited:
-                fixes.append(step)
-            elif not opened and not _is_outside(path):
-                edited.add(path)
+            opened, said = step.number, said if fixes else []
+        elif switches or "gh pr merge" in heads:
+            opened = 0
+        elif opened and changes_files(step) and not _is_outside(session.relative(step.path, step.cwd)):
+            fixes.append(step)
+        elif step.kind == "agent" and not fixes:
+            said = [step]
 
 
 def _heads(step: Step) -> tuple[set[str], bool]:

@@ -65,29 +65,31 @@ class Overview(msgspec.Struct, kw_only=True):
 def overview_of(inspection: Inspection, timeline: Sequence[Event], log: Log, description: str, most: int) -> Overview:
     """With at most so many items in each list."""
     session, request, ending = inspection.session, inspection.request, inspection.ending
+    skills = [skill for skill in inspection.skills if not skill.is_shortcut]
     facts = [date(session.started), f"{duration(session.active_seconds)} active", count(session.messages, "message")]
-    facts += [count(session.tool_calls, "call"), count(inspection.edited_files, "file") + " edited"]
+    facts.append(count(session.tool_calls, "call"))
     if delegated := sum(thread.kind == "subagent" for thread in session.threads):
         facts.append(count(delegated, "sub-agent"))
     width = min(600, 100 + 40 * most)
+    asked = " → ".join(one_line(step.text, width) for step in request)
     return Overview(
         session=session.id,
         short=session.short,
         agent=session.agent,
         started=iso_time(session.started),
         length=" · ".join([*facts, count(len(inspection.threads.get(0, [])), "step")]),
-        first_request=Remark([request.number], one_line(request.text, width)) if request else None,
+        first_request=Remark([step.number for step in request], asked) if request else None,
         description=one_line(description, width),
         outcome=ending.outcome,
         outcome_reason=f"{ending.reason} (step {ending.step})",
-        skills=[_summary(skill, most) for skill in inspection.skills[:most]],
+        skills=[_summary(skill, most) for skill in skills[:most]],
         maybe_skipped=[
             msgspec.structs.replace(one, steps=one.steps[:MAX_LISTED_STEPS]) for one in inspection.maybe_skipped[:most]
         ],
         went_well=[Remark(one.steps[:MAX_LISTED_STEPS], one.text) for one in inspection.went_well[: most // 2]],
         timeline=weightiest(timeline, most),
         events={kind: sum(event.kind == kind for event in timeline) for kind in _WEIGHT},
-        left_out={"skills": max(0, len(inspection.skills) - most), "timeline": max(0, len(timeline) - most)},
+        left_out={"skills": max(0, len(skills) - most), "timeline": max(0, len(timeline) - most)},
         bad_lines=inspection.bad_lines,
         log=str(log.path),
         logged=len(log.entries),
@@ -99,9 +101,9 @@ def overview_lines(overview: Overview) -> list[str]:
     lines += [f"{count(overview.bad_lines, 'malformed line')} could not be read."] * bool(overview.bad_lines)
     lines += [f"As described: {overview.description}"] * bool(overview.description)
     if request := overview.first_request:
-        lines.append(f"First request (step {request.steps[0]}): {request.text}")
+        lines.append(f"First request ({steps_text(request.steps)}): {request.text}")
     lines += [
-        f"Outcome of its last turn: {overview.outcome}; {overview.outcome_reason}",
+        f"Outcome of its last turn: {overview.outcome}; {overview.outcome_reason} (needs judgment)",
         "",
         styled("Skills used", "strong"),
     ]
@@ -122,7 +124,7 @@ def overview_lines(overview: Overview) -> list[str]:
             for one in overview.maybe_skipped
         ]
     if overview.went_well:
-        lines += ["", styled("What went well", "strong")]
+        lines += ["", styled("What went well (needs judgment)", "strong")]
         lines += [f"  {remark.text} ({steps_text(remark.steps)})" for remark in overview.went_well]
     tally = ", ".join(
         count(number, kind, "late fixes" * (kind == "late fix")) for kind, number in overview.events.items()
@@ -135,8 +137,8 @@ def overview_lines(overview: Overview) -> list[str]:
 
 
 def weightiest(timeline: Sequence[Event], most: int) -> list[Event]:
-    """In order, each with its steps cut short. People's words come before what code only suspects."""
-    ranked = sorted(timeline, key=lambda event: (event.needs_judgment, _WEIGHT.index(event.kind), -len(event.steps)))
+    """In order, each with its steps cut short. What was logged comes first, then people's words."""
+    ranked = sorted(timeline, key=lambda event: (event.id[0] != "n", _WEIGHT.index(event.kind), -len(event.steps)))
     kept = {id(event) for event in ranked[:most]}
     return [shortened(event) for event in timeline if id(event) in kept]
 
@@ -159,8 +161,8 @@ def event_text(event: Event) -> str:
 def check_text(check: Check) -> str:
     rule = check.rule
     observed = f": {check.observed}" * bool(check.observed) + f" ({steps_text(check.steps)})" * bool(check.steps)
-    mark = styled(f"[{check.mark}{observed}]", _MARK_TONES[check.mark])
-    return f"  {rule.line:>4} {rule.kind:<10} {one_line(rule.text, 200)} {mark}"
+    mark = styled(f" [{check.mark}{observed}]", _MARK_TONES[check.mark]) if observed else ""
+    return f"  {rule.line:>4} {rule.kind:<10} {one_line(rule.text, 200)}{mark}"
 
 
 def file_text(file: SkillFile) -> str:
@@ -169,17 +171,15 @@ def file_text(file: SkillFile) -> str:
 
 
 def verdict_lines(verdict: Verdict) -> list[str]:
-    passed = sum(test.passed for test in verdict.tests)
-    lines = [f"{styled(verdict.status, 'good' if verdict.status == 'recommended' else 'warn')} ({passed} of 3)"]
+    lines = [styled(verdict.status, "good" if verdict.status == "recommended" else "warn")]
     lines += [f"  {test.name} {'passed' if test.passed else 'missing'}: {test.detail}" for test in verdict.tests]
-    if passed == len(verdict.tests) and verdict.reason:
-        lines.append(f"  {verdict.reason}")
-    if verdict.disqualifier == "one-off":
-        lines.append("  If `retro search` finds the same mistake in another session, cite it in `also_seen`.")
-    if verdict.recurrence:
+    if verdict.recurrence and verdict.reason:
+        lines.append(f"  The tests pass, but: {verdict.reason}")
+    if verdict.recurrence and verdict.recurrence.leads:
+        lines.append("  Open these. Cite the same mistake in `also_seen`; if there is none, declare `one_off`:")
         lines += [
-            f"  Also at {Session(one.session, '').short}:{one.step}: “{one_line(one.quote, 160)}”"
-            for one in verdict.recurrence.examples
+            f"    {Session(one.session, '').short}:{one.step} “{one_line(one.quote, 160)}”"
+            for one in verdict.recurrence.leads
         ]
     if verdict.nearest_lines and verdict.disqualifier != "ignored":
         lines.append("  If one of these asks for it already, log the fix again with `already_says` and `replaces`:")
@@ -197,10 +197,9 @@ def log_lines(log: Log) -> list[str]:
 
 
 def steps_text(steps: Sequence[int]) -> str:
-    shown = list(map(str, steps))
-    if len(shown) > MAX_LISTED_STEPS:
-        shown[MAX_LISTED_STEPS - 1 : -1] = ["…"]
-    return f"step{'s' * (len(steps) > 1)} {', '.join(shown)}"
+    if len(steps) > MAX_LISTED_STEPS:
+        return f"from step {steps[0]} to {steps[-1]}"
+    return f"step{'s' * (len(steps) > 1)} {', '.join(map(str, steps))}"
 
 
 def json_text(value: object) -> str:

@@ -44,8 +44,10 @@ def dashboard_lines(health: Health) -> list[str]:
     ]
     lines += _named("People keep having to ask for", asked)
     lines += _named(
-        "Called, but not installed", [f"{name} ({count(n, 'call')})" for name, n in health.unknown_skills.items()]
+        "Called where the client did not know it",
+        [f"{name} ({count(n, 'call')})" for name, n in health.unknown_skills.items()],
     )
+    lines += _named("Ran, but not installed here", [skill.name for skill in health.skills if not skill.file])
     lines += _named("Installed, and never ran", [skill.name for skill in health.never_ran if skill.file])
     lines += _named("Listed by the client, and never ran", [skill.name for skill in health.never_ran if not skill.file])
     lines += _named("With patterns", [f"{one.name} ({len(one.patterns)})" for one in health.skills if one.patterns])

@@ -1,4 +1,4 @@
-"""The report on one session, as Markdown."""
+"""The report on one session, as Markdown. It holds what code is sure of and what was logged, and no guess."""
 
 from __future__ import annotations
 
@@ -7,10 +7,13 @@ from collections.abc import Iterator, Sequence
 
 from agent_retro.base.text import count, harmless
 from agent_retro.study.counterfactual import Status, Verdict
+from agent_retro.study.definitions import SOURCES
 from agent_retro.study.synthesis import Synthesis
 from agent_retro.study.timeline import Event
 from agent_retro.transcripts.model import Session
 from agent_retro.views.inspection import Overview, shortened, steps_text
+
+UNAVAILABLE = SOURCES["unavailable"]
 
 
 def report_lines(overview: Overview, synthesis: Synthesis) -> list[str]:
@@ -21,12 +24,15 @@ def report_lines(overview: Overview, synthesis: Synthesis) -> list[str]:
 
     lines = [f"# Study of session {_text(overview.short)}", "", "## Summary", "", *_summary(overview, synthesis)]
     lines += _section(
-        "What went well", [f"- {_text(one.text)} ({steps_text(one.steps)})" for one in synthesis.went_well[:12]]
+        "What went well",
+        [f"- {_text(one.text)} ({steps_text(one.steps)})" for one in synthesis.went_well[:12]] or ["None logged."],
     )
-    more = overview.left_out["timeline"]
-    lines += _section(
-        "Timeline", [*map(_event, overview.timeline), *[f"- … and {more} more (`--timeline`)"] * bool(more)]
-    )
+    events = list(map(_event, overview.timeline))
+    if more := overview.left_out["timeline"]:
+        events.append(f"- … and {more} more (`--timeline`)")
+    if synthesis.unjudged:
+        events.append(f"- Not judged, and so left out: {count(len(synthesis.unjudged), 'event')} (`--timeline`)")
+    lines += _section("Timeline", events)
     if synthesis.skipped:
         skipped = [
             f"- {_text(one.skill)} (task: {one.task}): {_text(one.text)} ({steps_text(one.steps)})"
@@ -52,16 +58,14 @@ def _summary(overview: Overview, synthesis: Synthesis) -> Iterator[str]:
     if overview.description:
         yield f"- As described: {_text(overview.description)}"
     if request := overview.first_request:
-        yield f"- First request (step {request.steps[0]}): {_text(request.text)}"
-    yield f"- Outcome of its last turn: {overview.outcome}; {overview.outcome_reason}"
-    for skill in overview.skills:
-        outcomes = "; ".join(skill.outcomes) or "named in the text"
-        yield f"- Skill {_text(skill.name)}: {outcomes}. Text: {skill.definition}"
-    if not overview.skills:
-        yield "- No skill was used."
-    yield f"- Malformed lines in the transcript: {overview.bad_lines}"
+        yield f"- First request ({steps_text(request.steps)}): {_text(request.text)}"
+    names = [_text(one.name) + " (definition unavailable)" * (one.definition == UNAVAILABLE) for one in overview.skills]
+    names += [f"and {overview.left_out['skills']} more"] * bool(overview.left_out["skills"])
+    yield f"- Skills used: {', '.join(names) or 'none'}"
+    if overview.bad_lines:
+        yield f"- Malformed lines in the transcript: {overview.bad_lines}"
     if not overview.logged:
-        yield "- Nothing has been logged, so this is only what code can see, and it suggests no fix."
+        yield "- Nothing has been logged, so this is only what code is sure of, and it suggests no fix."
 
 
 def _section(heading: str, lines: Sequence[str]) -> list[str]:
@@ -70,8 +74,7 @@ def _section(heading: str, lines: Sequence[str]) -> list[str]:
 
 def _event(event: Event) -> str:
     quote = f" (“{_text(event.quote)}”)" if event.quote else ""
-    doubt = " (not judged)" * event.needs_judgment
-    return f"- {steps_text(event.steps).capitalize()}, **{event.kind}**{doubt}: {_text(event.text)}{quote}"
+    return f"- {steps_text(event.steps).capitalize()}, **{event.kind}**: {_text(event.text)}{quote}"
 
 
 def _brief(verdict: Verdict) -> str:
@@ -83,12 +86,11 @@ def _fix(verdict: Verdict) -> Iterator[str]:
     fix, recurrence = verdict.fix, verdict.recurrence
     yield from (f"### {_text(fix.title)} ({verdict.id})", "", "- **Evidence:**")
     yield from (f"  {_event(shortened(event))}" for event in verdict.evidence[:4])
-    if recurrence and recurrence.seen_in:
-        for cited in recurrence.examples:
-            yield f"  - Also at {_text(Session(cited.session, '').short)}:{cited.step}: “{_text(cited.quote)}”"
-    elif recurrence and recurrence.stated_as_rule:
-        yield "  - Not seen in another session, but it was stated as a lasting rule."
-    else:
+    for cited in recurrence.examples if recurrence else ():
+        yield f"  - Also at {_text(Session(cited.session, '').short)}:{cited.step}: “{_text(cited.quote)}”"
+    if fix.lasting_rule:
+        yield f"  - Asked for as a lasting rule at step {fix.lasting_rule.step}: “{_text(fix.lasting_rule.quote)}”"
+    elif not (recurrence and recurrence.examples):
         yield "  - The history holds too few other runs of this skill to tell whether it is a one-off."
     yield f"- **Root cause:** {_text(fix.root_cause)}"
     yield "- **Counterfactual:** 3 of 3"
