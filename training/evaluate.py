@@ -1,9 +1,10 @@
 """Print the tables of docs/accuracy.md.
 
-usage: python -m training.evaluate CORPUS KEY [--encoder]
+usage: python -m training.evaluate [CORPUS KEY] [--encoder]
 
 Every real message is scored by weights that were trained without its project. The model-written test set is scored by
-the weights that ship. CORPUS and KEY are as for training.train; see training/README.md.
+the weights that ship. CORPUS and KEY are as for training.train; see training/README.md. Without them only
+the model-written test set is scored.
 """
 
 import argparse
@@ -24,7 +25,15 @@ from training.examples import WRITTEN, Example, read_labelled, read_test_set, re
 from training.fitting import Recipe
 from training.recall import recall_table
 from training.scoring import Flags, Outcome, interval, outcome_table, table
-from training.train import CORRECTION_KINDS, DURABLE, FAILURE_REPORT, PUSHBACK, Training, correction_recipe
+from training.train import (
+    CORRECTION_KINDS,
+    DURABLE,
+    FAILURE_REPORT,
+    PUSHBACK,
+    Training,
+    check_folders,
+    correction_recipe,
+)
 
 Offset = Callable[[Exchange], float]
 
@@ -152,10 +161,14 @@ def tables(corpus: Path, key: Path, *, with_encoder: bool = False) -> Iterator[s
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("key", type=Path)
+    parser.add_argument("corpus", type=Path, nargs="?")
+    parser.add_argument("key", type=Path, nargs="?")
     parser.add_argument("--encoder", action="store_true", help="also try a sentence encoder; needs torch, transformers")
     options = parser.parse_args(arguments)
+    if options.corpus is None:
+        print(outcome_table("Model-written", multilingual_outcomes(load_classifier())))
+        return
+    check_folders(parser, options.corpus, options.key)
     for text in tables(options.corpus, options.key, with_encoder=options.encoder):
         print(text, flush=True)
 

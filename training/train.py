@@ -109,12 +109,20 @@ class Training:
         return Classifier(classifier.FORMAT_VERSION, pushback, durable, kinds | {FAILURE: self.fit(FAILURE_REPORT)})
 
 
+def check_folders(parser: argparse.ArgumentParser, corpus: Path, key: Path | None) -> None:
+    if not corpus.is_dir():
+        parser.error(f"CORPUS must be a folder, and {corpus} is not")
+    if key is None or not (key / "messages.tsv").is_file():
+        parser.error("KEY must be a folder that holds messages.tsv; training/README.md describes it")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("key", type=Path)
     parser.add_argument("--out", type=Path, default=Path(classifier.FILE))
     options = parser.parse_args(arguments)
+    check_folders(parser, options.corpus, options.key)
     real, unread = read_labelled(options.corpus, options.key)
     if len({example.project for example in real}) < 2:
         parser.error("the key must label messages of at least two projects, so that one can be left out")

@@ -83,6 +83,13 @@ def test_the_shipped_weights_hold_up_on_the_model_written_test_set():
     assert outcomes["Pushback, all languages"].f1 > outcomes["Calling every message pushback"].f1 + 0.1
 
 
+def test_a_key_without_labels_is_refused(tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        evaluate.main([str(tmp_path), str(tmp_path)])
+
+    assert "messages.tsv" in capsys.readouterr().err
+
+
 def test_a_table_row_has_precision_recall_and_f1():
     outcome = Outcome(np.array([True, True, True, False]), np.array([True, False, False, True]))
 

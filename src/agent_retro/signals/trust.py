@@ -18,9 +18,10 @@ _LEVELS: dict[Level, tuple[str, ...]] = {
     "tested": ("de", "es", "fr", "ja", "ko", "pt", "ru", "tr", "vi", "zh"),
     "untested": ("id", "it", "nl", "pl", "uk"),
 }
+# These follow docs/accuracy.md.
 _VERDICTS: dict[Level, str] = {
-    "measured": "measured on real projects",
-    "tested": "tested on model-written text",
+    "measured": "about 7 in 10 are found, as measured on real projects",
+    "tested": "most are found, but half the flags were false in a model-written test",
     "untested": "supported but not measured",
     "blind": "the detector is nearly blind, so few corrections here does not mean a clean run",
 }
