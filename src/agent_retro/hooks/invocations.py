@@ -7,7 +7,7 @@ is unsure it sees a command, since that costs only a question too many.
 from __future__ import annotations
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd")
-_KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{")
+_KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{", "coproc")
 _WRAPPERS = (
     *("env", "sudo", "doas", "time", "timeout", "nice", "nohup", "setsid", "stdbuf", "command", "exec", "xargs"),
     *("uv", "uvx", "pipx", "poetry", "pdm", "hatch", "npx", "bunx", "bundle", "mise", "find", "watch", "py"),
@@ -18,22 +18,23 @@ _MAX_DEPTH = 6
 Words = list[str]
 
 
-def commands_in(line: str, depth: int = 0) -> list[Words]:
+def commands_in(line: str) -> list[Words]:
     """The words of each simple command, also of those in substitutions, `bash -c` and `eval`."""
-    reader = _Reader(line)
-    reader.read()
-    scripts, commands = reader.scripts, []
-    for words in reader.commands:
-        start = next((at for at, word in enumerate(words) if word not in _KEYWORDS and not _assigns(word)), len(words))
-        if words := words[start:]:
-            commands.append(words)
-            for at in program_places(words):
-                if program_name(words[at]) == "eval":
-                    scripts.append(" ".join(words[at + 1 :]))
-                elif program_name(words[at]) in _SHELLS:
-                    scripts += _scripts(words[at + 1 :])
-    if depth < _MAX_DEPTH:
-        commands += (words for script in scripts for words in commands_in(script, depth + 1))
+    commands: list[Words] = []
+    # Nested wrappers hand on the same script in many ways. Reading each once keeps the work from exploding.
+    scripts, seen = [line], {line}
+    for _ in range(_MAX_DEPTH + 1):
+        inner: list[str] = []
+        for script in scripts:
+            reader = _Reader(script)
+            reader.read()
+            found = list(filter(None, map(_from_program_on, reader.commands)))
+            commands += found
+            inner += reader.scripts
+            for earlier, words in zip([[], *found], found):
+                inner += _scripts_of(words, earlier)
+        scripts = [script for script in dict.fromkeys(inner) if script not in seen]
+        seen.update(scripts)
     return commands
 
 
@@ -65,11 +66,32 @@ def retro_arguments(line: str) -> list[Words]:
     return runs
 
 
+def _from_program_on(words: Words) -> Words:
+    start = next((at for at, word in enumerate(words) if word not in _KEYWORDS and not _assigns(word)), len(words))
+    return words[start:]
+
+
 def _assigns(word: str) -> bool:
     return "=" in word and word.partition("=")[0].isidentifier()
 
 
-def _scripts(arguments: Words) -> Words:
+def _scripts_of(words: Words, earlier: Words) -> list[str]:
+    """What a command has run in its turn. The `earlier` one may be piping its text to it."""
+    scripts = []
+    for at in program_places(words):
+        program, arguments = program_name(words[at]), words[at + 1 :]
+        if program == "eval":
+            scripts.append(" ".join(arguments))
+        elif program == "env" and "-S" in arguments:
+            scripts.append(" ".join(arguments[arguments.index("-S") + 1 :]))
+        elif program in _SHELLS:
+            scripts += _given_to_shell(arguments)
+            if earlier[:1] in (["echo"], ["printf"]) and all(word.startswith("-") for word in arguments):
+                scripts += [" ".join(earlier[1:]), *earlier[1:]]
+    return scripts
+
+
+def _given_to_shell(arguments: Words) -> list[str]:
     for at, word in enumerate(arguments):
         if word.lower() in ("-command", "/c"):
             return [" ".join(arguments[at + 1 :])]

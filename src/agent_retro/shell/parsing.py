@@ -6,10 +6,11 @@ import re
 from functools import lru_cache
 
 from agent_retro.shell.command import Command
+from agent_retro.shell.context import note_assignments, note_pipes
 from agent_retro.shell.programs import split_words
 from agent_retro.shell.purpose import purpose_of
 from agent_retro.shell.words import Call, split_plain
-from agent_retro.shell.wrappers import peel, program_name, run_by_find, script_of
+from agent_retro.shell.wrappers import peel, program_name, run_by_find, run_in_submodules, script_of
 
 MAX_COMMAND_LENGTH = 100_000
 MAX_WRAPPERS = 16
@@ -55,20 +56,29 @@ def _split(line: str, dialect: str) -> list[Call]:
         from agent_retro.shell.tree import split_bash
 
         calls = split_bash(line)
+    if "$" in line and "=" in line:
+        note_assignments(calls, line)
+    calls = [call for call in calls if call.words]
+    if "|" in line and "sh" in line:  # only a shell runs what is piped to it
+        note_pipes(calls)
     return calls
 
 
 def _commands(call: Call, wrappers: tuple[str, ...]) -> list[Command]:
-    path, *words = call.words
+    path, *words = _expanded(call, call.words)
     program = program_name(path)
     while len(wrappers) < MAX_WRAPPERS and (peeled := peel(program, words)):
-        wrapper, variables, (path, *words) = peeled
+        wrapper, variables, wrapped = peeled
         wrappers += (wrapper,)
         call.variables += variables
+        path, *words = _expanded(call, wrapped)
         program = program_name(path)
     deeper = len(wrappers) < MAX_WRAPPERS
-    if deeper and (script := script_of(program, words, call.stdin)) and (calls := _split(script[1], script[2])):
-        return [command for inner in _in_place_of(call, calls) for command in _commands(inner, (*wrappers, script[0]))]
+    stdin = "" if "xargs" in wrappers else call.stdin  # xargs turns it into arguments
+    if deeper and (handed := script_of(program, words, stdin)):
+        shell, script, dialect = handed
+        if calls := _split(script, dialect):
+            return [one for inner in _in_place_of(call, calls) for one in _commands(inner, (*wrappers, shell))]
     subcommand, flags, arguments = split_words(program, words)
     command = Command(
         program,
@@ -90,7 +100,16 @@ def _commands(call: Call, wrappers: tuple[str, ...]) -> list[Command]:
             inner = Call(within=(*call.within, "loop"))
             inner.words = run
             commands += _commands(inner, (*wrappers, "find -exec"))
+    elif deeper and program == "git" and subcommand == ["submodule", "foreach"]:
+        for inner in _split(run_in_submodules(words), "bash"):
+            inner.within = (*call.within, "loop", *inner.within)
+            commands += _commands(inner, (*wrappers, "submodule foreach"))
     return commands
+
+
+def _expanded(call: Call, words: list[str]) -> list[str]:
+    """Only the program: a variable among the arguments stays as written."""
+    return [*call.expansions[words[0]], *words[1:]] if words[0] in call.expansions else words
 
 
 def _in_place_of(shell: Call, calls: list[Call]) -> list[Call]:

@@ -9,12 +9,13 @@ from itertools import pairwise
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from agent_retro.shell.words import OPERATORS, Call, finished, unquote
+from agent_retro.shell.words import OPERATORS, Call, assigning, finished, unquote
 
 MAX_SUBSTITUTION_DEPTH = 16
 _REPAIRS = 8
 _HEREDOC_THEN_REDIRECT = r"""(<<-? ?['"]?\w{1,40}['"]?) ((?:[12]?>[>&]? ?[\w./$-]{1,200} ?){1,3})(?=[|&])"""
 
+_KEYWORD_BEFORE_GROUP = rb"(?<![^\s;&|(])(?:time|coproc(?: +\w+)?)(?= +(?:\(|\{\s))"
 _ENCLOSING = {
     "subshell": "subshell",
     "for_statement": "loop",
@@ -36,9 +37,9 @@ def split_bash(line: str) -> list[Call]:
     # The grammar's scanner hands characters to C functions that are only safe for ASCII. One byte for each
     # character also lets a node's offsets index the line itself.
     source = re.sub("[^\x01-\x7f]", "x", line).replace("\\\r\n", " \\\n").replace("\r", " ").encode("ascii")
-    if b"time " in source:
-        # The grammar takes a timed subshell or group for arguments.
-        source = re.sub(rb"(?<![^\s;&|(])time(?= +(?:\(|\{\s))", b"    ", source)
+    if b"time " in source or b"coproc " in source:
+        # The grammar takes the subshell or group after one of these keywords for arguments.
+        source = re.sub(_KEYWORD_BEFORE_GROUP, lambda keyword: b" " * len(keyword[0]), source)
     root = _parser().parse(source + b"\n").root_node
     # After a pipeline of three, the grammar can read the next line as more arguments. A semicolon sets it right.
     for _ in range(_REPAIRS if b"\n" in source and source.count(b"|") > 1 else 0):
@@ -106,6 +107,9 @@ class _Sequence:
                 children = self._redirect(node, self.last or Call(), within)
             elif kind in _SUBSTITUTIONS:
                 self._substitutions(node, within)
+            elif kind == "variable_assignment":
+                self.calls.append(assigning([unquote(self._text(node))], within))
+                children = node.children
             else:
                 children = node.children
                 if kind in _ENCLOSING and _ENCLOSING[kind] not in within[-1:]:

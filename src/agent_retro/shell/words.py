@@ -6,9 +6,9 @@ import re
 
 
 class Call:
-    """A simple command as written, before wrappers are peeled off."""
+    """A simple command as written, before wrappers are peeled off. One without words only assigns its variables."""
 
-    __slots__ = ("followed_by", "joined_by", "redirections", "stdin", "variables", "within", "words")
+    __slots__ = ("expansions", "followed_by", "joined_by", "redirections", "stdin", "variables", "within", "words")
 
     def __init__(self, joined_by: str = "", within: tuple[str, ...] = ()) -> None:
         self.words: list[str] = []
@@ -18,6 +18,8 @@ class Call:
         self.followed_by = ""
         self.within = within
         self.stdin = ""
+        self.expansions: dict[str, list[str]] = {}
+        """What a word such as `$GIT` stands for, where the line itself says so."""
 
 
 _WORD = r"""(?:[^\s'"\\`$(){}<>|&;]++|'[^']*+'|"(?:[^"\\`$]++|\\.|\$(?![({]))*+"|\\.|\$(?![({'"])|\{\})++"""
@@ -52,19 +54,27 @@ def split_plain(line: str) -> list[Call] | None:
         elif token["redirection"]:
             call.redirections.append((token["redirection"], unquote(token["target"])))
         elif token["operator"] and not call.words:
-            call.variables.clear()  # An assignment on its own is no command.
+            if call.variables:  # An assignment on its own is no command, and takes no place in the chain.
+                calls.insert(-1, assigning(call.variables))
+                call.variables = []
         elif token["operator"]:
             call.followed_by = OPERATORS[token["operator"]]
             calls.append(Call(call.followed_by))
     return finished(calls)
 
 
+def assigning(variables: list[str], within: tuple[str, ...] = ()) -> Call:
+    call = Call(within=within)
+    call.variables = variables
+    return call
+
+
 def finished(calls: list[Call]) -> list[Call]:
-    """Only the calls that run something. A `;` at the end of the line joins nothing."""
-    calls = [call for call in calls if call.words]
-    if calls and calls[-1].followed_by == ";":
-        calls[-1].followed_by = ""
-    return calls
+    """Only the calls that run or assign something. A `;` at the end of the line joins nothing."""
+    last = next((call for call in reversed(calls) if call.words), None)
+    if last and last.followed_by == ";":
+        last.followed_by = ""
+    return [call for call in calls if call.words or call.variables]
 
 
 def is_assignment(word: str) -> bool:

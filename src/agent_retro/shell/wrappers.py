@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from agent_retro.shell.programs import VALUE_FLAGS
-from agent_retro.shell.words import is_assignment
+from agent_retro.shell.words import is_assignment, split_plain
 
 _UV = (
     "--with --with-requirements --with-editable --from --python -p --project --directory --package --extra --group"
@@ -29,6 +29,7 @@ _WRAPPERS = {
     "watch": ("-n --interval", 0),
     "xargs": ("-I -J -n -P -L -d -E -s -a --max-args --max-procs --delimiter", 0),
     "exec": ("-a", 0),
+    "coproc": ("", 0),
     "caffeinate": ("-t -w", 0),
     "xvfb-run": ("-s -n --server-args", 0),
     "wsl": ("-d -u --cd --distribution --user", 0),
@@ -79,6 +80,8 @@ def peel(program: str, words: list[str]) -> tuple[str, list[str], list[str]] | N
         return (f"{program} -m", [], words[at + 1 :]) if words[at:-1][:1] == ["-m"] else None
     if program not in _FIRST_WORDS or (program == "command" and words[:1] in (["-v"], ["-V"])):
         return None
+    if program == "env":
+        words = _with_split_string(words)
     name, at = program, 0
     after = _past_flags(words, 0, VALUE_FLAGS.get(program, ""))
     for length in (2, 1):
@@ -140,6 +143,25 @@ def run_by_find(words: list[str]) -> list[list[str]]:
         elif inside := word in ("-exec", "-execdir", "-ok", "-okdir"):
             commands.append([])
     return [command for command in commands if command]
+
+
+def run_in_submodules(words: list[str]) -> str:
+    """The script behind `git submodule foreach`."""
+    rest = words[_past_flags(words, words.index("foreach") + 1, "") :]
+    # git hands the first word to a shell, and the others to that as its arguments.
+    return " ".join([*rest[:1], *("'{}'".format(word.replace("'", "'\\''")) for word in rest[1:])])
+
+
+def _with_split_string(words: list[str]) -> list[str]:
+    """The words of `env`, with the text after its `-S` as words of their own."""
+    options = words[: _past_flags(words, 0, _WRAPPERS["env"][0])]
+    for at, word in enumerate(options):
+        if flag := re.match(r"-[iv]*S|--split-string=?", word):
+            attached = word[flag.end() :]
+            text, *rest = [attached, *words[at + 1 :]] if attached else words[at + 1 :] or [""]
+            calls = split_plain(text) or []
+            return [*words[:at], *calls[0].variables, *calls[0].words, *rest] if len(calls) == 1 else words
+    return words
 
 
 def _rejoined(words: list[str]) -> str:
