@@ -171,7 +171,8 @@ def _diagnose(
         return None
     known = known_diagnostics(signed)
     unknown = None if known or not working else unknown_diagnostic(signed)
-    if unknown and (_CRASH.match(unknown.line) or " ".join(output.split()).endswith(unknown.line)):
+    owned_up = failed and unknown and ": error" in unknown.line
+    if unknown and (owned_up or _CRASH.match(unknown.line) or " ".join(output.split()).endswith(unknown.line)):
         return [unknown]
     return known or None
 
