@@ -170,15 +170,20 @@ def test_the_timeline_has_the_five_patterns(session, inspect):
     ]
 
 
-def test_code_is_sure_only_of_the_same_check_passing_after_edits(project, retro):
+def test_code_is_sure_only_of_one_linter_or_build_passing_after_edits(project, retro):
     lint = "cart.py:1:8: F401 `os` imported but unused\nFound 1 error."
     session = Claude(project).person("Add a cart").shell("pytest", "FAILED t.py::test_a - assert 0\n1 failed", code=1)
-    session.shell("pytest; ruff check", f"1 passed\n{lint}", code=1).edit("cart.py")
-    session.shell("pytest && ruff check", "1 passed\nAll checks passed!")
+    session.edit("cart.py").shell("pytest", "1 passed")
+    for failing in ("ruff check", "mypy . && ruff check"):
+        session.shell(failing, lint, code=1).edit("cart.py").shell(failing, "All checks passed!")
+    session.shell("go build", "cart.go:3:1: undefined: tax", code=1).shell("go build && go test", "FAIL", code=1)
+    session.edit("cart.go").shell("go build")
 
     assert [(one["text"], one.get("needs_judgment", True)) for one in timeline(retro, session)] == [
-        ("`pytest` failed at step 2; after 1 edit it ran again at step 5", True),
-        ("`ruff check` failed at step 3; after 1 edit it passed at step 5", False),
+        ("`pytest` failed at step 2; after 1 edit it passed at step 4", True),
+        ("`ruff check` failed at step 5; after 1 edit it passed at step 7", False),
+        ("one of several checks failed at step 8; after 1 edit it ran again at step 10", True),
+        ("`go build` failed at step 11; after 1 edit it ran again at step 14", True),
     ]
 
 
@@ -189,11 +194,13 @@ def test_failures_with_one_cause_are_one_event_with_or_without_a_retry(project, 
     session.shell("jq . a.json", "bash: jq: command not found", code=127).shell(
         "ls x", "ls: x: No such file or directory", code=1
     )
+    session.shell("gh api pulls | jq ''", "jq: error: Top-level program not given\njq: 1 compile error", code=3)
     session.shell("go build ./...", "go: go.mod file not found in current directory or any parent directory", code=1)
 
     assert [(one["steps"], one["text"]) for one in timeline(retro, session)] == [
-        ([2, 5], "2 calls ran in the wrong folder"),
+        ([2, 6], "2 calls ran in the wrong folder"),
         ([3], "`jq . a.json` failed"),
+        ([5], "`gh api pulls | jq ''` failed"),
     ]
 
 
@@ -247,11 +254,20 @@ def test_a_command_that_failed_is_not_a_rule_that_was_followed(project, retro, s
     assert "[needs judgment: the call that ran it failed" in shown and "[needs judgment]" not in shown
 
 
-def test_unused_skills_say_whether_they_are_todays(project, inspect):
+def test_a_rule_cites_the_call_that_is_closest_to_its_command(project, retro):
+    session = Claude(project).person("Release").skill("ship", body="1. Run `gh api tags`.")
+    session.shell("gh api issues").shell("gh api tags").agent("Out.").save()
+
+    assert retro("inspect", "--skill", "ship", "--json").json["items"][0]["steps"] == [5]
+
+
+def test_unused_skills_say_whether_they_are_todays(project, confirmed, note, inspect, report):
     (project / ".claude/skills/pdf").mkdir()
     (project / ".claude/skills/pdf/SKILL.md").write_text("Make a PDF.")
 
     assert "Installed here today" in inspect("--unused").out
+    note({"kind": "skipped", "skill": "pdf", "task": "build", "steps": [9], "text": "It would have helped."})
+    assert "It is installed today" in report().out
 
 
 def test_the_next_task_after_done_is_no_late_fix(project, retro):
@@ -325,7 +341,7 @@ def test_without_a_definition_a_fix_is_deferred(project, retro):
     retro("inspect", "--note", json.dumps(CONFIRMED | {"replaces": "c5", "steps": [5]}))
     verdict = retro("inspect", "--note", json.dumps(FIX | {"t1": [5], "t2": 3}), "--json").json["verdict"]
 
-    assert "definition unavailable" in retro("inspect").out
+    assert "definition unavailable" in retro("inspect").out and verdict["diff"] == ""
     assert (verdict["status"], verdict["reason"].partition(":")[0]) == ("deferred", "definition unavailable")
 
 
@@ -551,9 +567,7 @@ def test_a_large_session_stays_within_the_budget(session, inspect, form):
 
 def test_a_long_report_stays_within_the_budget(session, inspect):
     for number in range(60):
-        session.shell("pytest", f"FAILED t.py::test_{number} - assert 0\n1 failed", code=1).edit("a.py").shell(
-            "pytest", "ok"
-        )
+        session.shell("go build", f"cart.go:3:1: undefined: tax{number}", code=1).edit("cart.go").shell("go build")
     session.save()
 
     assert 500 < estimate_tokens(inspect("--report", "--budget", 1500).out) <= 1500

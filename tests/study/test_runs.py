@@ -67,6 +67,7 @@ STARTED = "Command running in background with ID: b1."
         (lambda p: edited(p).shell("gh pr checks 7 | cat", "build\tpending\t0").agent("Out."), "unknown", 0.5),
         (lambda p: edited(p).shell("pytest", STARTED).shell("ls").agent("Out."), "unknown", 0.5),
         (lambda p: checked(p).shell("./await-review", STARTED).agent("Waiting."), "unknown", 0.5),
+        (lambda p: started(p).shell("git -C $t init && git -C $t commit -m x").agent("A bug."), "unknown", 0.5),
         (lambda p: edited(p).interrupt(), "interrupted", 0.3),
         (lambda p: started(p).refused("git push"), "interrupted", 0.3),
     ],

@@ -86,7 +86,8 @@ class _Actual:
         ran = {written: self._ran(written) for written in rule.commands}
         steps = sorted({numbers[0] for numbers in ran.values() if numbers})[:MAX_STEPS]
         lacking = ", ".join(f"`{written}`" for written, numbers in ran.items() if not numbers)
-        if failed := [step.number for step in self.calls if step.number in steps and judge_call(step)]:
+        cited = (step for step in self.calls if step.number in steps)
+        if failed := [step.number for step in cited if step.status == "error" or judge_call(step)]:
             return Check(rule, "needs judgment", "the call that ran it failed", failed)
         if not lacking:
             heads = dict.fromkeys(f"`{one.head}`" for written in ran for one in shell.parse(written)[:1])
@@ -113,13 +114,14 @@ class _Actual:
         return Check(rule, "not seen", observed, [self.span.first.number, self.span.steps[-1].number])
 
     def _ran(self, written: str, *, exactly: bool = False) -> list[int]:
+        """The steps that ran it, the closest in wording first."""
         wanted = next(iter(shell.parse(written)), None)
         if wanted is None:
             return []
         arguments = {word for word in wanted.arguments if "$" not in word}
         numbers = (
             step.number
-            for step, one in self.commands
+            for step, one in sorted(self.commands, key=lambda pair: -len(set(pair[1].words) & set(wanted.words)))
             if (one.head == wanted.head or (not wanted.subcommand and not exactly and one.program == wanted.program))
             and (not exactly or (all(map(one.has_flag, wanted.flags)) and arguments <= set(one.words)))
         )

@@ -73,7 +73,7 @@ def weigh_fix(inspection: Inspection, timeline: Sequence[Event], id: str, fix: F
         source=SOURCES[skill.definition.source if edit.lines is skill.definition.lines else "today"],
         section=edit.section,
         line=edit.start + 1,
-        diff=edit.diff,
+        diff=edit.diff if edit.lines else "",
         nearest_lines=nearest_lines(edit),
     )
     if failed:
@@ -81,13 +81,12 @@ def weigh_fix(inspection: Inspection, timeline: Sequence[Event], id: str, fix: F
     verdict.recurrence = find_recurrence(inspection, skill.name, fix, rework)
     if objection := disqualify(inspection, skill, fix, edit, rework, verdict.recurrence):
         verdict.status, (verdict.disqualifier, verdict.reason) = "disqualified", objection
-    elif is_unproven(fix, verdict.recurrence):
-        verdict.status = "deferred"
-        verdict.reason = "Other sessions have rework after this skill, but none is cited as the same mistake."
     elif not edit.lines:
         verdict.status, verdict.reason = "deferred", "definition unavailable: it may say this already."
     elif skill.definition.source == "excerpt":
         verdict.status, verdict.reason = "deferred", "Only part of the skill's text is known: the rest may say this."
+    elif is_unproven(fix, verdict.recurrence):
+        verdict.status, verdict.reason = "deferred", "It may be a one-off: no other session is cited with this mistake."
     return verdict
 
 

@@ -64,11 +64,11 @@ def disqualify(
         return "one-off", "It was judged to be a one-off."
     if is_unproven(fix, recurrence) and not recurrence.leads:
         others = count(recurrence.other_sessions, "other session")
-        return "one-off", f"The skill ran in {others}, and their timelines hold no rework of this sort after it."
+        return "one-off", f"The skill ran in {others}, and code sees no rework of this sort after it there."
     added = estimate_tokens("\n".join(edit.new)) - estimate_tokens("\n".join(edit.lines[edit.start : edit.end]))
     cost, saving = added * recurrence.runs, _wasted(inspection, rework) * (1 + len(recurrence.examples))
     if fix.costs_more or cost > saving:
-        counted = f"about {cost:,} tokens over {count(recurrence.runs, 'run')}, against {saving:,} of rework"
+        counted = f"about {cost:,} tokens over {count(recurrence.runs, 'run')}, against at most {saving:,} of rework"
         return "costs more", f"It adds more than it saves: {fix.costs_more.rstrip('.') or counted}."
     return None
 

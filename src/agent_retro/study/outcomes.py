@@ -169,7 +169,7 @@ def _confirmed(span: Span, facts: Facts) -> Judgment:
         if step.number > since and _delivers(step, facts):
             return Judgment("success", "its work was committed or published", step.number)
         if step.number > since and _passes(step, facts):
-            return Judgment("success", "a check passed after its last change", step.number)
+            return Judgment("success", "a check passed" + " after its last change" * bool(edits), step.number)
     if span.plan_approved:
         return Judgment("success", "its plan was approved", span.steps[-1].number)
     if span.forked or (span.subtask and span.closing):
@@ -186,6 +186,8 @@ def _commands(step: Step, facts: Facts) -> list[shell.Command]:
 
 
 def _delivers(step: Step, facts: Facts) -> bool:
+    if any(one.head == "git init" for one in _commands(step, facts)):
+        return False  # an experiment in a repository of its own
     return any(one.purpose in _DELIVERING or one.head in _PUBLISHING for one in _commands(step, facts))
 
 

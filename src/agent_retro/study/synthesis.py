@@ -63,7 +63,8 @@ def synthesise(inspection: Inspection, log: Log) -> Synthesis:
                 synthesis.verdicts.append(weigh_fix(inspection, timeline, id, entry))
             elif isinstance(entry, Skipped):
                 _check(inspection, timeline, entry)
-                synthesis.skipped.append(entry)
+                today = "" if inspection.listed else " (It is installed today; the transcript lists no skills.)"
+                synthesis.skipped.append(msgspec.structs.replace(entry, text=entry.text + today))
             elif isinstance(entry, WentWell) or (isinstance(entry, RuleJudgment) and entry.followed):
                 synthesis.went_well.append(Remark(entry.steps, _worded(entry)))
         except RetroError as error:

@@ -1,6 +1,6 @@
 """Where a session did work twice: five patterns, each with its steps.
 
-Code is sure of one thing: a check failed, files were edited, and the same check passed. The rest it only suspects.
+Code is sure of one thing: a linter or a build failed, files were edited, and it passed. The rest it only suspects.
 """
 
 from __future__ import annotations
@@ -103,13 +103,15 @@ def _is_a_look(failure: Failure) -> bool:
 def _mended(event: Event, first: Failure, steps: list[Step]) -> Event:
     """`steps` go from the first failure to the call that worked."""
     edits, worked = [step.number for step in steps if changes_files(step)], steps[-1]
-    verdict = judge_call(steps[0])
-    check = verdict.blamed if verdict and first.purpose in shell.CHECKS and first.line else None
-    again = [step.number for step in steps if check and _runs(step, check)]
+    checks = [one for one in shell.parse(steps[0].text) if one.purpose in shell.CHECKS - {"format"}]
+    again = [step.number for step in steps if len(checks) == 1 and _runs(step, checks[0])]
     # A run in between that is not among the failures may have passed already.
-    sure = worked.number in again and set(again[:-1]) <= set(event.steps) and not judge_call(worked)
-    text = f"`{first.command}` failed at step {first.step}; after {count(len(edits), 'edit')} it "
-    text += f"{'passed' if sure else 'ran again'} at step {worked.number}"
+    passed = worked.number in again and set(again[:-1]) <= set(event.steps) and not judge_call(worked)
+    what = "one of several checks" if len(checks) > 1 else f"`{first.command}`"
+    text = f"{what} failed at step {first.step}; after {count(len(edits), 'edit')} it "
+    text += f"{'passed' if passed else 'ran again'} at step {worked.number}"
+    # A red test may have been the plan.
+    sure = passed and bool(first.line) and first.command == checks[0].head and first.purpose != "test"
     return Event(event.id, "iteration", sorted({*event.steps, *edits, worked.number}), text, first.line, not sure)
 
 
