@@ -50,6 +50,14 @@ def test_a_bundle_holds_signals_and_quotes_and_nothing_else(export):
     assert not [private for private in ("spring", "MARGIN", "margins", "kim", "example.com") if private in text]
 
 
+def test_a_bundle_holds_only_the_opening_of_a_long_objection(export):
+    objection = "No, that is wrong. " + "The rounding is off by one cent. " * 10 + "Our supplier is Quillon."
+
+    text = export("a", [work(0).refused("git push -f", objection)]).read_text()
+
+    assert "No, that is wrong." in text and "Quillon" not in text and "quillon" not in text
+
+
 def test_a_full_bundle_holds_every_step_and_no_home_folder(export, retro):
     session = work(0)
     path = export("a", [session], "--full")

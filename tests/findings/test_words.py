@@ -8,7 +8,7 @@ from agent_retro.findings.retrospective import find_all
 from agent_retro.history.scope import Scope
 from agent_retro.signals.words import lexicon, themes
 from agent_retro.triggers.parsing import parse_trigger
-from tests.builders import Claude
+from tests.builders import Claude, Codex
 
 
 def session(project, day, **options):
@@ -387,10 +387,158 @@ def test_a_failure_of_several_projects_has_user_scope_too(project, tmp_path):
         assert [finding.scope for finding in find_all(history)] == ["user"]
 
 
+def opened(project, *texts):
+    """Each text as the first message of a session of its own."""
+    for day, text in enumerate(texts):
+        Claude(project, day=day).person(text).agent("Done.").save()
+
+
+SHIPPING = ["commit and push, then open a draft PR", "ok, commit and push", "Commit this and create a draft PR"]
+
+
+def test_shipping_is_a_skill_that_the_person_starts_with_the_steps_that_they_ask_for(project):
+    say(project, *SHIPPING)
+
+    (finding,) = found()
+
+    assert (finding.remedy, finding.status) == ("skill", "missing")
+    assert finding.subject["steps"].split("\n") == ["Commit.", "Push.", "Open a draft pull request."]
+    assert finding.lesson.startswith("Only when asked")
+
+
+def test_shipping_has_no_step_that_nobody_asks_for(project):
+    say(project, "commit and push", "please commit and push it", "now commit, then push")
+
+    assert [finding.subject["steps"] for finding in found()] == ["Commit.\nPush."]
+
+
+@pytest.mark.parametrize(
+    "line", ["Never commit or push without my approval.", "- Pushing and publishing need a human."]
+)
+def test_a_request_that_the_instructions_demand_is_no_friction(project, line):
+    say(project, *SHIPPING)
+    (free,) = found()
+    (project / "CLAUDE.md").write_text(line + "\n")
+
+    (finding,) = found()
+
+    assert (finding.status, finding.place.text) == ("conflicting", line)
+    assert finding.score < free.score
+
+
+def test_a_demand_for_approval_counts_where_only_the_transcripts_hold_it(project):
+    told = "# AGENTS.md instructions for /srv/shop\n\n<INSTRUCTIONS>\nNever push without approval.\n</INSTRUCTIONS>"
+    for day, text in enumerate(SHIPPING):
+        Codex(project, day=day).person(told).person("Hello.").agent("Done.").person(text).agent("Fine.").save()
+
+    (finding,) = found()
+
+    assert (finding.status, finding.place.text) == ("conflicting", "Never push without approval.")
+    assert finding.place.file.startswith("AGENTS.md (in ")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "texts"),
+    [
+        (".claude/commands/code-review.md", "---\ndescription: Finds faults\n---\n", ["review this branch"] * 3),
+        (".claude/agents/reviewer.md", "---\ndescription: Finds faults\n---\n", ["review this branch"] * 3),
+        ("CLAUDE.md", "## Flow\n1. Commit the work.\n2. Open a PR.\n3. Merge it.\n", SHIPPING),
+    ],
+)
+def test_a_routine_that_is_written_down_is_covered(project, name, text, texts):
+    (project / name).parent.mkdir(parents=True, exist_ok=True)
+    (project / name).write_text(text)
+    say(project, *texts)
+
+    (finding,) = found()
+
+    assert (finding.status, finding.place.file, finding.place.line) == ("covered", name, 2)
+
+
+def test_no_lesson_has_the_agent_publish_unasked(project):
+    for day in range(4):
+        session(project, day).slash("publish-site").agent("Done.").person("please merge the vendor drop").save()
+
+    assert [finding.lesson for finding in found()] == ["Only when asked: merge the vendor drop."]
+
+
+def test_talk_about_commits_is_no_request_for_one(project):
+    say(
+        project,
+        "If two people edit the basket and push, which version would win?",
+        "Most sync tools copy every record first, compare the copies overnight, then push whatever differs upstream.",
+        "Suppose the till is offline, and push arrives late?",
+    )
+
+    assert found() == []
+
+
+def test_rework_needs_earlier_work_on_code(project):
+    for day in range(4):
+        one = Claude(project, day=day).person("Hello.").edit("plan.md").agent("Here is the plan.")
+        one.person("update the documentation").agent("Done.").save()
+
+    assert found() == []
+
+
+def test_what_people_open_sessions_for_is_a_routine_under_its_own_name(project):
+    opened(project, "Update the ReleaseNotes", "Please update ReleaseNotes for 2.1", "update the release notes")
+
+    (finding,) = found()
+
+    assert (finding.title, finding.remedy) == ("Updating ReleaseNotes is asked for as a task of its own", "skill")
+
+
+@pytest.mark.parametrize(
+    ("texts", "words"),
+    [
+        (["pnpm run lint fails", "fix pnpm run lint", "the tests are failing"], "Run `pnpm run lint` and"),
+        (
+            [
+                "implement it with haiku",
+                "Do the implementation with Haiku",
+                "review it with opus",
+                "ask opus to review",
+            ],
+            "implementation to Haiku, review to Opus",
+        ),
+        (
+            ["Why didn't you clear the image cache?", "please clear the image cache", "clear the image cache again"],
+            "Clear the image cache, without being asked.",
+        ),
+    ],
+)
+def test_the_lesson_names_what_people_name(project, texts, words):
+    say(project, *texts)
+
+    (finding,) = found()
+
+    assert words in finding.lesson
+
+
+def test_one_sentence_feeds_one_finding(project):
+    say(project, *[f"{start}, make a new branch, make logical commits and push" for start in ("ok", "yes", "good")])
+
+    (finding,) = found()
+
+    assert "self-contained commits" in finding.lesson
+    assert "new branch" in finding.lesson
+
+
+def test_a_quote_begins_where_its_point_does(project):
+    link = "https://example.org/acme/shop/pull/12"
+    say(project, f"{link} address the review comments", "fix the PR feedback", "look at the comments on the PR")
+
+    (finding,) = found()
+
+    assert "…/pull/12 address the review comments" in [cited.quote for cited in finding.evidence]
+
+
 def test_the_themes_use_known_concepts_and_valid_triggers():
     concepts = {concept for path in lexicon.DATA.glob("*.txt") for concept, _ in lexicon.read_terms(path.stem)}
     for name, theme in themes.themes().items():
-        used = {concept.lstrip("-") for alternative in theme.when for concept in alternative.split()}
+        ways = [*theme.when, *(way for ways in theme.parts.values() for way in ways)]
+        used = {concept.lstrip("-") for alternative in ways for concept in alternative.split()}
         assert used | set(theme.unless) <= concepts | {"question"}, name
         assert {theme.opposite, theme.part_of} <= {"", *themes.themes()}, name
         if theme.trigger:

@@ -22,7 +22,7 @@ def status(shop, kind, subject, *, key="", agent="claude", when=MARCH, **fields)
     sessions = [Session(name, agent, started=when) for name in "ab"]
     occurrences = [Occurrence(session.id, 1, when) for session in sessions]
     known = {"id": finding_id("preference", key), "title": "", "sessions": ["a", "b"], "evidence": []}
-    finding = Finding(**known, kind=kind, occurrences=occurrences, subject=subject, **fields)
+    finding = Finding(**known | fields, kind=kind, occurrences=occurrences, subject=subject)
     assign_status([finding], load_instructions(find_project(shop.project)), sessions)
     return finding.status
 
@@ -45,13 +45,33 @@ def told(shop, text, name="CLAUDE.md", **options):
         ("add-tests", "Write a test for every new feature.", "ignored"),
         ("add-tests", "Tests live in tests/. Run them with `make test`.", "missing"),
         ("fold-commits", "Never amend a commit.", "conflicting"),
+        ("fold-commits", "Fold each fix into its commit.", "ignored"),
+        ("fold-commits", "# Shop\n## Reviews\n- Fold each fix into its commit.", "missing"),
+        ("fold-commits", "When you answer a review,\ndo this:\n\n1. Fold each fix into its commit.", "missing"),
+        ("ship", "Never push to main without asking.", "missing"),
         ("ship", "Always commit, push and open a pull request when done.", "missing"),
     ],
 )
 def test_a_theme_is_written_down_only_by_a_rule_that_says_it(shop, theme, text, expected):
     told(shop, text)
 
-    assert status(shop, themes()[theme].kind, {}, key=theme, terms=themes()[theme].terms) == expected
+    assert (
+        status(
+            shop,
+            themes()[theme].kind,
+            {"skill": theme, "steps": "Push."} if theme == "ship" else {},
+            key=theme,
+            terms=themes()[theme].terms,
+        )
+        == expected
+    )
+
+
+@pytest.mark.parametrize(("title", "expected"), [("The shell is zsh", "ignored"), ("The tools are BSD's", "missing")])
+def test_a_line_on_one_shell_covers_no_other_fault_of_the_machine(shop, title, expected):
+    told(shop, "The shell is zsh: always quote globs.")
+
+    assert status(shop, "failure", {"category": "shell"}, title=title) == expected
 
 
 def test_every_topic_belongs_to_a_theme_or_a_category():

@@ -13,6 +13,7 @@ from agent_retro.export.anonymity import pseudonym, without_places
 from agent_retro.findings.model import Finding
 from agent_retro.history.history import History
 from agent_retro.signals.pushback import Reaction
+from agent_retro.signals.words.utterances import Briefing, Utterance
 from agent_retro.transcripts import bundle
 from agent_retro.transcripts.excerpt import GAP
 from agent_retro.transcripts.model import Session, Step
@@ -55,10 +56,12 @@ def _all_steps(history: History, session: Session) -> list[Line]:
 def _signals_and_quotes(history: History, session: Session, quotes: dict[int, list[str]]) -> list[Line]:
     signals = [signal for signal in history.all_signals(session) if history.scope.covers(signal.time)]
     reactions = [signal for signal in signals if isinstance(signal, Reaction)]
-    others = [signal for signal in signals if not isinstance(signal, Reaction)]
+    others = [signal for signal in signals if not isinstance(signal, Reaction | Utterance | Briefing)]
     told = {reaction.step for reaction in reactions if reaction.pushback or reaction.durable} | quotes.keys()
+    # An utterance's clauses are the whole message, so only what the agent had done by then goes along.
+    contexts = [Utterance(one.step, one.time, one.work) for one in signals if isinstance(one, Utterance)]
     lines: list[Line] = []
-    for signal in [*others, *(reaction for reaction in reactions if reaction.step in told)]:
+    for signal in [*others, *(one for one in (*reactions, *contexts) if one.step in told)]:
         fields = each_text(msgspec.to_builtins(signal), lambda text: text[:MAX_QUOTE])
         values = list(_values(signal))
         texts = [value[:MAX_QUOTE] for _, value in values if isinstance(value, str)]

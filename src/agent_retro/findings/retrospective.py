@@ -19,9 +19,10 @@ def find_all(history: History) -> list[Finding]:
     def build() -> list[Finding]:
         from agent_retro.findings.ranking import rank
         from agent_retro.findings.status import assign_status
+        from agent_retro.findings.written.recorded import recorded_files
 
         findings = _find(history)
-        assign_status(findings, instructions, history.sessions())
+        assign_status(findings, instructions, history.sessions(), recorded_files(history, instructions))
         return rank(findings, history.sessions())
 
     findings = history.cached("findings", instructions.fingerprint, list[Finding], build)

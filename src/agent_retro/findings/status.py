@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 
 from agent_retro.findings.model import Finding, Place, Status
+from agent_retro.findings.written.occasions import other_occasion
 from agent_retro.findings.written.paths import misleading_lines
 from agent_retro.findings.written.reading import Bearing, bearing
+from agent_retro.findings.written.routines import approval_demanded, existing_skill, workflow_section
 from agent_retro.instructions.answers import read_answers
 from agent_retro.instructions.dates import first_mention, line_dates
 from agent_retro.instructions.markdown import without_bullet
@@ -18,10 +21,20 @@ _MOST_LINES = 5
 _OPENING_CHARACTERS = 40
 # The session that prompted a line goes on for a while after it is written, and has not ignored it.
 _GRACE = 12 * 3600
+_GATED_CONFIDENCE = 0.6
+"""A request that the instructions demand is hardly a fault."""
 
 
-def assign_status(findings: Sequence[Finding], instructions: Instructions, sessions: Sequence[Session]) -> None:
-    """Set each finding's `status` and `place`. A line counts only for the agents that load it."""
+def assign_status(
+    findings: Sequence[Finding],
+    instructions: Instructions,
+    sessions: Sequence[Session],
+    recorded: Sequence[InstructionFile] = (),
+) -> None:
+    """Set each finding's `status` and `place`. A line counts only for the agents that load it.
+
+    The files that are only `recorded` in transcripts cannot be changed, so they count only where they demand approval.
+    """
     by_id = {session.id: session for session in sessions}
     statements = [one for file in instructions.files if _is_told(file) for one in statements_of(file)]
     standing = ((one, instructions.find_line(one.file, one.line)) for one in read_answers(instructions.project))
@@ -49,6 +62,8 @@ def assign_status(findings: Sequence[Finding], instructions: Instructions, sessi
                 finding.scope = "personal"
         elif found["says"]:
             _judge_written(finding, found["says"], instructions, by_id, dates, approved)
+        elif finding.kind == "routine":
+            _judge_routine(finding, instructions, statements, recorded)
 
 
 def _is_told(file: InstructionFile) -> bool:
@@ -62,11 +77,37 @@ def _bearings(
     found: dict[Bearing, list[Line]] = {"says": [], "contradicts": [], "misleads": []}
     if finding.kind == "path":
         found["misleads"] = [line for line, _ in misleading_lines(instructions, finding)][:1]
+    narrower: list[str] = []
     for statement in statements:
         kind = bearing(finding, statement)
-        if kind and len(found[kind]) < _MOST_LINES and any(map(statement.line.loads, agents)):
+        if not kind or len(found[kind]) == _MOST_LINES or not any(map(statement.line.loads, agents)):
+            continue
+        if not (occasion := other_occasion(finding, statement.line)):
             found[kind].append(statement.line)
+        elif kind == "says":
+            narrower.append(f"{statement.line.place} says so, but only for this: “{occasion}”. Widen it.")
+    if narrower and not found["says"]:
+        finding.subject.setdefault("note", narrower[0])
     return found
+
+
+def _judge_routine(
+    finding: Finding, instructions: Instructions, statements: Sequence[Statement], recorded: Sequence[InstructionFile]
+) -> None:
+    """Nobody breaks a rule by asking, so a routine that is written down is `covered` whenever it was asked for."""
+    told = itertools.chain(statements, (one for file in recorded for one in statements_of(file)))
+    if line := approval_demanded(finding, told):
+        _set(finding, "conflicting", line, {line: 0.0})
+        finding.score = (finding.score or 1.0) * _GATED_CONFIDENCE
+        gate = "Asking is the approval that this line demands, so the agent must not do it unasked."
+        finding.subject["advice"] = f"{gate} At most, shorten it to a skill that only you start."
+    elif existing := existing_skill(finding, instructions):
+        name, line = existing
+        _set(finding, "covered", line, {line: 0.0})
+        called = f"The {name} sub-agent" if line.file.kind == "agent" else f"/{name}"
+        finding.subject["advice"] = f"{called} exists for this. Start it, or add to it what people still type out."
+    elif line := workflow_section(finding, statements):
+        _set(finding, "covered", line, {line: 0.0})
 
 
 def _judge_written(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Sequence
 
 from agent_retro.base.errors import RetroError
@@ -93,11 +94,11 @@ def check_finding(finding: Finding, request: Request) -> list[str]:
         if request.edits and not any(says_the_same(new, old) for new, old in reworded):
             return []
         if request.edits or request.lesson == finding.lesson or _adds_nothing(request.lesson, written):
-            raise ignored_error(place)
+            raise ignored_error(place, finding)
         return [f"{place} says this in general and was ignored. Approve it only if it tells the agent something new."]
     if finding.status == "covered" and not request.edits:
-        return [f"{place} covers this already, and it has not happened since."]
-    if request.steps and not finding.lesson:
+        return [f"{place} covers this already."]
+    if request.steps and "skill" not in finding.subject:
         return ["The steps may be in the words that people typed. Reword them before you share the skill."]
     return [finding.subject["note"]] if finding.subject.get("note") else []
 
@@ -122,10 +123,13 @@ def check_novelty(instructions: Instructions, request: Request, agents: Sequence
     return list(notes.values())
 
 
-def ignored_error(place: str) -> RetroError:
+def ignored_error(place: str, finding: Finding | None = None, options: str = "") -> RetroError:
+    """`options` are those that found the finding."""
+    tracked = finding.id if finding and finding.trigger else f"{shlex.quote(place)} --command 'THE MISTAKEN COMMAND'"
     return RetroError(
         f"This is already written at {place}, and was ignored since. A duplicate in firmer words would not help.\n"
-        f"`retro lessons next` escalates it. If retro did not write it, start with `retro lessons track {place}`."
+        "`retro lessons next` escalates it. If retro does not follow that line yet, start with:\n"
+        f"  retro lessons track {tracked}{options}"
     )
 
 

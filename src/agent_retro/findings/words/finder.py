@@ -9,13 +9,15 @@ from collections.abc import Iterable, Sequence
 
 from agent_retro.findings.model import Finding
 from agent_retro.findings.words.groups import Group, as_finding, most_telling, occasions, sessions_of, shortened, titled
+from agent_retro.findings.words.lessons import offer_skill
 from agent_retro.findings.words.phrases import phrase_groups
-from agent_retro.findings.words.requests import Message, Request, list_messages, requests_of
+from agent_retro.findings.words.requests import Message, Request, list_messages
 from agent_retro.findings.words.rules import correction_groups, rule_groups
 from agent_retro.findings.words.skills import skill_groups
-from agent_retro.findings.words.themes import pasted_reviews, theme_groups
+from agent_retro.findings.words.themes import pasted_reviews, theme_groups, theme_members
 from agent_retro.history.history import History
 from agent_retro.signals.pushback import Reaction
+from agent_retro.signals.words.utterances import Utterance
 
 SMALL_HISTORY = 60
 """Up to this many messages, two occasions make a finding of anything but a routine."""
@@ -29,11 +31,11 @@ STEP_CHARACTERS = 160
 
 def find_in_words(history: History) -> list[Finding]:
     """Preferences, routines and rework."""
-    return findings_of(list_messages(history.messages(), history.signals(Reaction)))
+    return findings_of(list_messages(history.messages(), history.signals(Reaction), history.signals(Utterance)))
 
 
 def findings_of(messages: Sequence[Message]) -> list[Finding]:
-    requests = [request for message in messages for request in requests_of(message)]
+    requests = [request for message in messages for request in message.requests]
     small = len(messages) <= SMALL_HISTORY
     claimed: set[Request] = set()
 
@@ -43,15 +45,23 @@ def findings_of(messages: Sequence[Message]) -> list[Finding]:
         return listed
 
     named = claim([*skill_groups(messages, requests), *pasted_reviews(messages)])
-    named += claim(theme_groups(requests, claimed, small=small))
+    themed = theme_members(requests, claimed, small=small)
     stated = claim(rule_groups(requests, claimed))
     typed = claim(phrase_groups(requests, claimed))
     corrected = claim(correction_groups(requests, claimed, small=small))
     others = _joined([*typed, *stated, *corrected])
-    prompts = {message for group in others if "steps" in group.subject for message in _messages(group)}
-    named = [group for group in named if len(prompts.intersection(_messages(group))) < WITHIN * len(_messages(group))]
+    prompts = {message for group in others if group.quoted for message in _messages(group)}
+    themed = {name: members for name, members in themed.items() if not _is_within(members, prompts)}
+    named = [group for group in named if not _is_within(group.requests, prompts)]
+    sessions = len({message.session.id for message in messages})
+    named += theme_groups(themed, [*named, *others], sessions, small=small)
     team = _is_team(messages)
     return [as_finding(group, team=team) for group in (*named, *others)]
+
+
+def _is_within(requests: Sequence[Request], prompts: set[Message]) -> bool:
+    messages = {request.message for request in requests}
+    return len(prompts & messages) >= WITHIN * len(messages)
 
 
 def _is_team(messages: Sequence[Message]) -> bool:
@@ -86,20 +96,17 @@ def _is_one_task(steps: Sequence[Group]) -> bool:
 def _prompt(steps: Sequence[Group]) -> Group:
     requests = [request for step in steps for request in step.requests]
     typical = _typical(sorted(steps, key=lambda step: statistics.median(map(_position, step.requests))))
-    lines = list(dict.fromkeys(shortened(request.clause, STEP_CHARACTERS) for request in typical))
+    orders = [request for request in typical if request.asks]
+    listed = orders if len(orders) > 1 else typical
+    lines = list(dict.fromkeys(shortened(request.clause, STEP_CHARACTERS) for request in listed))
     opening = sum(request.message.opening for request in requests) * 2 > len(requests)
     lead = "Sessions open with the same routine" if opening else "The same prompt is typed again and again"
     oldest = min(steps, key=lambda step: (min(request.message.time for request in step.requests), step.key))
-    return dataclasses.replace(
-        oldest,
-        kind="routine",
-        title=titled(lead, " … ".join(line.rstrip(".。") for line in lines)),
-        requests=requests,
-        confidence=1.0,
-        lesson="",
-        subject={"steps": "\n".join(lines)},
-        quoted=typical,
-    )
+    # The title quotes one step, and that whole if any is short enough.
+    titles = [titled(lead, line) for line in lines]
+    title = next((title for title in titles if not title.endswith("…”")), titles[0])
+    whole = dataclasses.replace(oldest, title=title, requests=requests, confidence=1.0, quoted=typical)
+    return offer_skill(whole, lines)
 
 
 def _typical(steps: Sequence[Group]) -> list[Request]:

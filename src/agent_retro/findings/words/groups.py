@@ -22,11 +22,14 @@ QUOTES = 5
 TRIGGER_SENTENCES = 5
 QUOTE_CHARACTERS = 200
 LINE_CHARACTERS = 90
+LEAD_IN_CHARACTERS = 45
 TITLE_CHARACTERS = 110
 EASY_LENGTH = 70
 """A sentence longer than this is read less readily, and tends to hold other matters too."""
 
-
+# Of a link, only the part that tells what it points to is quoted.
+_LINK_START = re.compile(r"https?://(?:[\w.:-]+/){2}[\w.-]+(?=/)", re.A)
+_LONG_NUMBERS = re.compile(r"(?<=/)\d{8}[\w/?=#&-]*", re.A)
 _PRIVATE = re.compile(r"\w[/\\@]|[@~]|/\w+/|\d{3}|REDACTED")
 
 
@@ -84,6 +87,8 @@ def most_telling(requests: Sequence[Request], examples: Sequence[str] = ()) -> l
         shared = sum(math.sqrt((holders[key] - 1) / total) for key in set(request.keys))
         stated = 1 + 0.3 * request.asks + 0.5 * (firmness(request) == RULE)
         stated += (repeated[request.sentence.lower()] - 1) / len(requests)
+        # A sentence that is mostly about something else shows the point badly.
+        stated *= math.pow(len(request.clause) / len(request.sentence), 0.3)
         return (shared + 0.1) * stated * fits[request] / math.pow(max(1, len(request.sentence) / EASY_LENGTH), 0.7)
 
     chosen: list[Request] = []
@@ -99,9 +104,19 @@ def most_telling(requests: Sequence[Request], examples: Sequence[str] = ()) -> l
 
 
 def quote(request: Request) -> str:
-    """The sentence; a long one from the clause on, since a page shows only a quote's beginning."""
-    start = request.sentence.find(request.clause) if len(request.sentence) > LINE_CHARACTERS else 0
-    return "…" * bool(start) + shortened(request.sentence[start:], QUOTE_CHARACTERS)
+    """The sentence; from the clause on where much comes before that, since a page shows only a quote's beginning."""
+    start = max(0, request.sentence.find(request.clause))
+    start *= len(request.sentence) > LINE_CHARACTERS or start > LEAD_IN_CHARACTERS
+    text = _LONG_NUMBERS.sub("…", _LINK_START.sub("…", request.sentence[start:]))
+    return "…" * bool(start and text[0] != "…") + shortened(text, QUOTE_CHARACTERS)
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def without_links(text: str) -> str:
+    return re.sub(r"https?://[!-~]+", "<link>", text)
 
 
 def shortened(text: str, width: int) -> str:
@@ -113,7 +128,7 @@ def shortened(text: str, width: int) -> str:
 
 
 def titled(lead: str, words: str) -> str:
-    words = re.sub(r"https?://[!-~]+", "<link>", words).strip(" .,。")
+    words = without_links(words).strip(" .,。")
     return f"{lead}: “{shortened(words, TITLE_CHARACTERS - len(lead) - 4)}”"
 
 

@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import collections
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 
 from agent_retro.findings.words.groups import Group, founding_key, most_telling, occasions, sessions_of, titled
+from agent_retro.findings.words.lessons import as_order, needs_approval, offer_skill, plainest, unasked
 from agent_retro.findings.words.requests import Request
 from agent_retro.findings.words.stance import standing
 from agent_retro.signals.meaning import embed
@@ -29,16 +31,15 @@ SAME_WORDING = 0.72
 """The mean likeness of two members that it takes with a fixed phrase, and without."""
 VERBATIM = 0.85
 """From this likeness two occasions are enough."""
+OPENER_CONFIDENCE = 0.35
+"""One line that opens many sessions is often just the name of the work."""
 
 Pair = tuple[str, str]
 
 
 def phrase_groups(requests: Sequence[Request], claimed: set[Request]) -> Iterator[Group]:
     """The widest first. All `requests` tell how a phrase is used; the `claimed` ones join no group."""
-    uses: dict[Pair, list[Request]] = collections.defaultdict(list)
-    for request in requests:
-        for pair in _pairs(request.keys):
-            uses[pair].append(request)
+    uses = _uses(requests)
     cores = {pair: core for pair, users in uses.items() if len(users) >= SESSIONS and (core := _core(users))}
     alone = collections.Counter(key for request in requests for key in request.keys)
     taken = set(claimed)
@@ -52,6 +53,18 @@ def phrase_groups(requests: Sequence[Request], claimed: set[Request]) -> Iterato
         if len(sessions_of(members)) >= needed and len(occasions(members)) >= (2 if likeness >= VERBATIM else needed):
             taken.update(free)
             yield _group(members, likeness)
+
+
+def _uses(requests: Sequence[Request]) -> dict[Pair, list[Request]]:
+    """Of each pair that is used often enough in orders. Most are not, so the rest is searched for those alone."""
+    ordered = collections.Counter(pair for request in requests if request.asks for pair in _pairs(request.keys))
+    uses: dict[Pair, list[Request]] = {pair: [] for pair, times in ordered.items() if times >= ORDERS * SESSIONS}
+    words = {key for pair in uses for key in pair}
+    for request in requests:
+        if len(words.intersection(request.keys)) > 1:
+            for pair in _pairs(request.keys) & uses.keys():
+                uses[pair].append(request)
+    return uses
 
 
 def _pairs(keys: Sequence[str]) -> set[Pair]:
@@ -86,13 +99,12 @@ def _alike(requests: Sequence[Request], enough: float) -> tuple[list[Request], f
 
 
 def _group(members: list[Request], likeness: float) -> Group:
-    best = most_telling(members)[0]
+    best = plainest(members)
     opening = sum(request.message.opening for request in members) * 2 > len(members)
     lead = "Sessions keep opening with the same request" if opening else "People keep having to ask"
-    return Group(
-        founding_key(members),
-        "routine" if opening else "preference",
-        titled(lead, best.clause),
-        members,
-        confidence=0.6 if opening else min(0.9, likeness + 0.1),
-    )
+    confidence = OPENER_CONFIDENCE if opening else min(0.9, likeness + 0.1)
+    group = Group(founding_key(members), "preference", titled(lead, best.clause), members, confidence, unasked(best))
+    if opening or needs_approval(best):
+        # What differs each time, such as a task's number, becomes the skill's argument.
+        return offer_skill(group, [re.sub(r"\d+", "N", as_order(best)) if opening else as_order(best)])
+    return group

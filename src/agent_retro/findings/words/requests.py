@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import collections
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from agent_retro.signals.pushback import Reaction
-from agent_retro.signals.words.clauses import clauses_of
-from agent_retro.signals.words.lexicon import Concepts, lexicon
+from agent_retro.signals.words.lexicon import Concepts, has_word_list
+from agent_retro.signals.words.utterances import Utterance, Work, read_message
 from agent_retro.transcripts.model import Session, Step
 
 SHORT_CHARACTERS = 40
 """A longer message that comes twice in a session was sent again, and not asked again."""
 SCRIPTED_CHARACTERS = 80
 SCRIPTED_A_DAY = 6
+_ASKING = frozenset({"wish", "rule", "ban", "custom", "choose"})
 _HOME = re.compile(r"(?:[A-Za-z]:)?/(?:Users|home)/([^/]+)")
 
 
@@ -26,6 +27,9 @@ class Message:
     reaction: Reaction
     opening: bool
     """Nobody wrote before it in its session."""
+    work: Work = ""
+    review: str = ""
+    requests: list[Request] = field(default_factory=list)
 
     @property
     def time(self) -> float:
@@ -49,11 +53,17 @@ class Request:
     language: str = ""
     keys: tuple[str, ...] = ()
     concepts: Concepts = field(default_factory=dict)
+    themes: tuple[str, ...] = ()
+    asks: bool = field(init=False)
+    """Whether it is an order, a wish or a rule. Without a word list any clause may be."""
+
+    def __post_init__(self) -> None:
+        self.asks = not _ASKING.isdisjoint(self.concepts) or self.durable or not has_word_list(self.language)
 
     @property
-    def listed(self) -> bool:
-        """Whether there is a word list for its language."""
-        return self.language == "en" or lexicon(self.language) is not lexicon("en")
+    def said(self) -> tuple[Message, str]:
+        """The same for all clauses of one sentence."""
+        return self.message, self.sentence
 
     @property
     def durable(self) -> bool:
@@ -70,20 +80,18 @@ class Request:
     def _fills_message(self) -> bool:
         return len(self.sentence) * 2 >= len(self.message.step.text)
 
-    @property
-    def asks(self) -> bool:
-        """Whether it is an order, a wish or a rule. Without a word list any clause may be."""
-        return self.has("wish", "rule", "ban", "custom", "choose") or self.durable or not self.listed
-
     def has(self, *concepts: str) -> bool:
         return not self.concepts.keys().isdisjoint(concepts)
 
 
 def list_messages(
-    steps: Iterable[tuple[Session, Step]], reactions: Iterable[tuple[Session, Reaction]]
+    steps: Iterable[tuple[Session, Step]],
+    reactions: Iterable[tuple[Session, Reaction]],
+    utterances: Iterable[tuple[Session, Utterance]],
 ) -> list[Message]:
     """Those that can be evidence, oldest first. A prompt that was rewound, or sent twice, is no repeated request."""
     by_step = {(session.id, reaction.step): reaction for session, reaction in reactions}
+    read = {(session.id, utterance.step): utterance for session, utterance in utterances}
     messages: list[Message] = []
     said: dict[str, set[str]] = {}
     for session, step in steps:
@@ -96,7 +104,7 @@ def list_messages(
         if step.tag == "queued" and messages and messages[-1].step.text == step.text:
             continue
         reaction = by_step.get((session.id, step.number)) or Reaction(step.number, step.time)
-        messages.append(Message(session, step, reaction, opening=not earlier))
+        messages.append(_message(session, step, reaction, read.get((session.id, step.number)), opening=not earlier))
         earlier.add(step.text)
     return sorted(_without_scripted(messages), key=lambda message: message.time)
 
@@ -120,8 +128,14 @@ def _without_scripted(messages: list[Message]) -> list[Message]:
     return [message for message in messages if message not in scripted]
 
 
-def requests_of(message: Message) -> Iterator[Request]:
-    text = message.step.text
-    if message.step.tag == "command":
-        text = text.partition(" ")[2]
-    return (Request(message, *clause) for clause in clauses_of(text, message.reaction.language))
+def _message(session: Session, step: Step, reaction: Reaction, read: Utterance | None, *, opening: bool) -> Message:
+    work: Work = read.work if read else "" if opening else "code"
+    # A bundle holds a message's quote and not its clauses, and nothing else in it may be cited as a person's words.
+    if read is None or session.partial:
+        read = read_message(step, work, reaction.language or "en")
+    message = Message(session, step, reaction, opening, work, read.review)
+    message.requests = [
+        Request(message, one.sentence, one.text, one.language, one.keys, one.concepts, one.themes)
+        for one in read.phrases
+    ]
+    return message

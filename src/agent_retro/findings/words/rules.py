@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from agent_retro.findings.words.groups import RESTATED, Group, founding_key, most_telling, occasions, titled
+from agent_retro.findings.words.lessons import plainest, unasked
 from agent_retro.findings.words.requests import Request
 from agent_retro.findings.words.stance import RULE, firmness, is_lasting, standing
 from agent_retro.signals.meaning import embed
@@ -54,8 +55,8 @@ def correction_groups(requests: Sequence[Request], claimed: set[Request], *, sma
         reminders = all(request.has("remind") for request in members)
         if len(occasions(members)) >= (2 if small or reminders else 3):
             lead = "People keep having to remind the agent" if reminders else "The same correction keeps coming back"
-            title = titled(lead, most_telling(members)[0].clause)
-            yield Group(founding_key(members), "rework", title, members, confidence=0.8)
+            best = plainest(members)
+            yield Group(founding_key(members), "rework", titled(lead, best.clause), members, 0.8, unasked(best))
 
 
 def _gathered(
@@ -74,6 +75,8 @@ def _gathered(
         if seed in taken:
             continue
         matter = [one for one in pool.like(index) if one not in taken and not _name_other_things(seed, one)]
+        if len(matter) < 2:
+            continue
         members = standing(matter, seed)
         if members and any(map(is_lasting, members)):
             began = min(request.message.time for request in members)
@@ -154,5 +157,5 @@ def _group(members: list[Request]) -> Group:
         titled(RESTATED, best.clause),
         members,
         confidence=1.0 if any(map(is_lasting, members)) else 0.7,
-        lesson=best.clause if firmness(best) and not best.has("question") else "",
+        lesson=best.clause if firmness(best) and not best.has("question") else unasked(plainest(members)),
     )

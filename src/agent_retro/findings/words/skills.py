@@ -13,26 +13,27 @@ from agent_retro.findings.words.requests import Message, Request
 OCCASIONS = 3
 _MENTION = re.compile(r"(?<![\w/.:~$<-])[/$]([a-z][a-z0-9]+(?:[:-][a-z0-9]+)*)(?![\w/:=(-]|\.\w)", re.A)
 _NAMED = re.compile(r"\b([a-z][a-z0-9]+(?:[:-][a-z0-9]+)+)`? ?(?:skill|スキル|스킬|技能)", re.A)
-_THEMED = re.compile("commit|review")
-"""Starting such a skill is the person's way of saying that the work is ready for it."""
+_GATES = re.compile("commit|push|merge|ship|deploy|release|publish|share|send|delete|(?<![a-z])pr(?![a-z])")
+"""Starting such a skill is the person's approval of what it does."""
 _CLIENT_COMMANDS = frozenset({"autocompact", "clear", "compact", "copy", "exit", "goal", "loop", "model", "resume"})
 
 
 def skill_groups(messages: Sequence[Message], requests: Sequence[Request]) -> Iterator[Group]:
     """A skill that people name in their sentences, or start by hand each time that the agent has finished.
 
-    A skill that opens a session or is given arguments is being used as it was meant to be.
+    A skill that opens a session or is given arguments is being used as it was meant to be, and so is the next stage of
+    a workflow ("proceed with /plan").
     """
     commands = [message for message in messages if message.step.tag == "command" and message.step.name]
     named = _named(requests, {_short(message.step.name) for message in commands})
     started: dict[str, list[Request]] = collections.defaultdict(list)
     for message in commands:
         name, text = _short(message.step.name), message.step.text
-        if not message.opening and " " not in text and not _THEMED.search(name):
+        if not message.opening and " " not in text and "review" not in name:
             started[name].append(Request(message, text, text))
     for name in sorted((named.keys() | started.keys()) - _CLIENT_COMMANDS):
         members = named[name] + started[name]
-        if len(occasions(members)) < OCCASIONS:
+        if len(occasions(members)) < OCCASIONS or _GATES.search(name):
             continue
         in_words = len(sessions_of(named[name])) * 2 >= len(sessions_of(members))
         if in_words:
@@ -48,7 +49,7 @@ def skill_groups(messages: Sequence[Message], requests: Sequence[Request]) -> It
 def _named(requests: Sequence[Request], known: set[str]) -> dict[str, list[Request]]:
     """By skill, the requests that ask for it: by its name, or by two words of that and the word "skill"."""
     asking = [request for request in requests if request.has("wish", "consult", "run", "follow", "skill")]
-    asking = [request for request in asking if not request.has("ban", "update", "fix")]
+    asking = [request for request in asking if not request.has("ban", "update", "fix", "proceed")]
     named: dict[str, list[Request]] = collections.defaultdict(list)
     loose = []
     for request in asking:

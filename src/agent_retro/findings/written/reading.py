@@ -25,11 +25,11 @@ _WARNS = re.compile(r"\b(?:fail\w*|errors?|breaks?|block\w*|reject\w*|refus\w+|d
 
 def bearing(finding: Finding, statement: Statement) -> Bearing:
     if finding.kind == "routine":
-        return ""  # to ask for a procedure that is written down breaks no rule
+        return ""  # to ask for a procedure breaks no rule; routines.py says what is written of it
     if _repeats(finding.lesson, statement):
         return "says"
     if (topic := topic_of(finding)) and statement.is_rule and _is_general(finding, statement):
-        if fits(topic.says, statement):
+        if fits(topic.says, statement) and _shares(finding, statement, topic.shares):
             return "says"
         if fits(topic.against, statement):
             return "contradicts"
@@ -46,6 +46,11 @@ def _is_general(finding: Finding, statement: Statement) -> bool:
     """A rule for one case, or for another language, says nothing of this finding."""
     own, its = ({*_LANGUAGE.findall(text)} for text in (finding.title.casefold(), statement.text))
     return not statement.text.startswith("if ") and not (own and its and own.isdisjoint(its))
+
+
+def _shares(finding: Finding, statement: Statement, pattern: str) -> bool:
+    """A line on one shell's ways says nothing of another's, nor of the programs that a machine lacks."""
+    return not pattern or any(name in finding.title.casefold() for name in re.findall(pattern, statement.text))
 
 
 def _repeats(lesson: str, statement: Statement) -> bool:

@@ -16,8 +16,11 @@ from agent_retro.instructions.statements import Statement
 class Topic(msgspec.Struct, forbid_unknown_fields=True):
     """topics.toml explains the fields."""
 
-    says: list[str]
+    says: list[str] = []
     against: list[str] = []
+    shares: str = ""
+    skill: str = ""
+    steps: list[str] = []
 
 
 @functools.cache
@@ -29,7 +32,12 @@ def topics() -> dict[str, Topic]:
         return [re.sub(r"\{([a-z-]+)\}", lambda name: f"(?:{words[name[1]]})", pattern) for pattern in patterns]
 
     listed = msgspec.convert(written, dict[str, Topic])
-    return {name: Topic(spelled(topic.says), spelled(topic.against)) for name, topic in listed.items()}
+    return {
+        name: msgspec.structs.replace(
+            topic, says=spelled(topic.says), against=spelled(topic.against), steps=spelled(topic.steps)
+        )
+        for name, topic in listed.items()
+    }
 
 
 def topic_of(finding: Finding) -> Topic | None:

@@ -26,9 +26,9 @@ class Clause(NamedTuple):
     concepts: Concepts
 
 
-def clauses_of(text: str, language: str = "") -> Iterator[Clause]:
+def clauses_of(text: str, usual_language: str = "en") -> Iterator[Clause]:
     """Those that the writer typed, and that hold more than punctuation."""
-    language = language or identify(pieces.words(pieces.fold(text[:300])), "en")
+    language = identify(pieces.words(pieces.fold(text[:300])), usual_language)
     known = lexicon(language)
     for sentence in own_sentences(text):
         for clause in _CLAUSE_END.split(sentence):

@@ -19,7 +19,6 @@ DATA = Path(__file__).with_name("data")
 Concepts = dict[str, list[int]]
 """For each concept, the places among a clause's words where it starts."""
 
-LONGEST_STEM = 14
 LONGEST_DENSE_WORD = 6
 _EMPTY = frozenset({"filler", "lead", "not", "rule", "wish", "wonder"})
 _HANGUL = "\uac00-\ud7af"
@@ -58,11 +57,14 @@ class Lexicon:
         self._terms: dict[str, list[Term]] = {}
         remembered = functools.lru_cache(maxsize=100_000)
         self._key, self._meanings = remembered(self._find_key), remembered(self._find_meanings)
-        self._terms_of, self._starting = remembered(self._find_terms), remembered(self._find_starting)
+        self._terms_of, self._starts = remembered(self._find_terms), remembered(self._find_starts)
         for concept, term in (*read_terms("en"), *(read_terms(language) if language != "en" else ())):
             words = term.lstrip("^")
             first, *rest = [words] if _IS_DENSE(words) else words.split()
             self._terms.setdefault(first, []).append(Term(tuple(rest), term[0] == "^", concept))
+        self._stems: dict[str, list[str]] = {}
+        for stem in sorted((first[:-1] for first in self._terms if first[-1] == "*" and len(first) > 2), key=len):
+            self._stems.setdefault(stem[:2], []).append(stem)
         dense = sorted(filter(_IS_DENSE, self._terms), key=len, reverse=True)
         self._dense = re.compile(f"({'|'.join(dense) or '(?!)'})")
 
@@ -79,9 +81,12 @@ class Lexicon:
         An order stays one, whatever longer term it begins.
         """
         found: Concepts = {}
-        for place, pair in enumerate(zip(words, [*words[1:], ""], strict=False)):
+        for place, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=False)):
+            alone, longer, beginnings = self._starts(word)
             longest = 0
-            for rest, imperative, concept in self._terms_of(pair[0]) and self._starting(pair):
+            for rest, imperative, concept in longer if following.startswith(beginnings) else alone:
+                if rest and not _matches(rest[0], following):
+                    continue
                 if len(rest) < longest and concept != "wish":
                     continue
                 if imperative and place and "lead" not in self._meanings(words[place - 1]):
@@ -102,12 +107,14 @@ class Lexicon:
     def _find_meanings(self, word: str) -> set[str]:
         return {term.concept for term in self._terms_of(word) if not term.rest and not term.imperative}
 
-    def _find_starting(self, pair: tuple[str, str]) -> list[Term]:
-        """The terms that fit a word and the next one, longest first."""
-        return [term for term in self._terms_of(pair[0]) if not term.rest or _matches(term.rest[0], pair[1])]
+    def _find_starts(self, word: str) -> tuple[list[Term], list[Term], tuple[str, ...]]:
+        """The word's terms of one word, all its terms, and how the next word must begin for a longer one to fit."""
+        terms = self._terms_of(word)
+        beginnings = {term.rest[0].rstrip("*") for term in terms if term.rest}
+        return [term for term in terms if not term.rest], terms, tuple(beginnings)
 
     def _find_terms(self, word: str) -> list[Term]:
-        forms = (word, *(word[:end] + "*" for end in range(2, min(len(word), LONGEST_STEM) + 1)))
+        forms = (word, *(stem + "*" for stem in self._stems.get(word[:2], ()) if word.startswith(stem)))
         terms = [term for form in forms if form in self._terms for term in self._terms[form]]
         return sorted(terms, key=lambda term: -len(term.rest))
 
@@ -136,7 +143,12 @@ class Lexicon:
 
 @functools.cache
 def lexicon(language: str) -> Lexicon:
-    return Lexicon(language) if language == "en" or (DATA / f"{language}.txt").is_file() else lexicon("en")
+    return Lexicon(language) if has_word_list(language) else lexicon("en")
+
+
+@functools.cache
+def has_word_list(language: str) -> bool:
+    return language.isalpha() and (DATA / f"{language}.txt").is_file()
 
 
 @functools.cache

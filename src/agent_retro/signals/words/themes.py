@@ -25,6 +25,15 @@ _ANYWHERE = frozenset({"wish", "question", "current", "passing"})
 """These bear on the whole clause."""
 
 
+class Chore(msgspec.Struct, forbid_unknown_fields=True):
+    """A theme as a job of its own. `{}` stands for what people name, or else for `default`."""
+
+    skill: str
+    title: str
+    steps: list[str]
+    default: str
+
+
 class Theme(msgspec.Struct, forbid_unknown_fields=True):
     """data/themes.toml explains the fields."""
 
@@ -41,7 +50,12 @@ class Theme(msgspec.Struct, forbid_unknown_fields=True):
     steps: list[str] = []
     sessions: int = 3
     weight: float = 1.0
-    place: Literal["any", "opening", "later"] = "any"
+    place: Literal["any", "opening", "later", "after-code"] = "any"
+    orders: bool = False
+    names: Literal["", "commands", "documents", "models", "names"] = ""
+    specific: str = ""
+    parts: dict[str, list[str]] = {}
+    chore: Chore | None = None
     trigger: dict[str, Any] | None = None
 
 
@@ -55,7 +69,7 @@ def _language_theme(code: str, name: str) -> Theme:
     """One for each language, since by any other measure "in French" and "in German" ask for the same."""
     title = f"People keep asking the agent to write in {name}"
     when = [f"in-{code} {concept}" for concept in ("wish", "rule", "say")]
-    return Theme("preference", title, when, [name], [], unless=["translate"], sessions=2)
+    return Theme("preference", title, when, [name], [], f"Write to people in {name}.", unless=["translate"], sessions=2)
 
 
 @functools.lru_cache(maxsize=256)
@@ -73,9 +87,11 @@ def declines(concepts: Concepts, name: str) -> bool:
 
 def themes_of(concepts: Concepts) -> list[str]:
     """The themes that a clause fits. Each word serves only the first theme that needs it."""
+    if not (candidates := _candidates(frozenset(concepts))):
+        return []
     names: list[str] = []
     used: set[int] = set()
-    for name, needed in _candidates(frozenset(concepts)):
+    for name, needed in candidates:
         free = [[place for place in concepts[concept] if place not in used] for concept in needed]
         for anchor in free[0]:
             near = [[place for place in places if abs(place - anchor) <= NEAR] for places in free[1:]]
