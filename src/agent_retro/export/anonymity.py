@@ -12,7 +12,9 @@ from agent_retro.base.git import git
 from agent_retro.base.projects import Project
 from agent_retro.transcripts.model import Session
 
-_HOME = r"(?:[A-Za-z]:)?[/\\]+(?:Users|home)[/\\]+([^/\\\s\"':]+)"
+# Anywhere in an absolute path, and not within a relative one such as `src/pages/home/index.ts`.
+_ABOVE_HOMES = r"(?:(?<![A-Za-z]{2})[A-Za-z]:|(?<![A-Za-z]{3})(?<![A-Za-z]{3}[/\\])(?:/[\w.-]{1,40}){0,6}?)"
+_HOME = _ABOVE_HOMES + r"[/\\]+(?:Users|home)[/\\]+([^/\\\s\"':]+)"
 _ENCODED_HOME = re.compile(r"-(?:Users|home)-[^-/\\\s]+")
 
 
