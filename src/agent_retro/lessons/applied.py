@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 import msgspec
@@ -58,6 +59,9 @@ def team_record_text(lesson: Lesson) -> str:
 
 
 def _read(path: Path) -> Lesson:
+    # The name becomes the lesson's id, and so part of commands that people copy into a shell.
+    if not re.fullmatch(r"\w[\w.-]*", path.stem):
+        raise RetroError(f"{path} cannot name a lesson. Use letters, digits and hyphens.")
     try:
         written = parse_toml(read_text(path, limit=MAX_TOML_BYTES))
         if (version := written.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
