@@ -114,6 +114,7 @@ def test_no_secret_is_stored_or_shown(project, home, retro, watched, tmp_path):
         ["findings", "--judge-preview"],
         ["messages", "--from", tmp_path / "pasted.txt"],
         ["guard", "replay", "--command", "deploy"],
+        ["report", "--out", written / "report.html"],
         ["export", "--out", written / "bundle.jsonl"],
         ["export", "--full", "--out", written / "full.jsonl"],
         ["finish"],

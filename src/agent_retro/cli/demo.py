@@ -25,7 +25,8 @@ from agent_retro.views.output import echo, print_json, remark, rewording
 from agent_retro.views.page import PAGE_ITEMS
 
 _PATH_OPTIONS = ("--out", "--file", "--from")
-_DEFAULT_OUTPUTS = {"report": "retro-report.html", "export": ""}
+_WRITING_HERE = ("report", "export")
+"""Without --out they write into the working folder."""
 _DECIDING = ("propose", "review", "apply", "undo", "dismiss", "finish", "next", "track", "compact", "update", "set")
 _SUGGESTION = re.compile(rf"(?<![\w/.-])retro(?= (?:{'|'.join(sorted(set(NAMES) - {'demo'}))})\b| --|`)")
 
@@ -75,7 +76,7 @@ def _prepare(context: click.Context, arguments: list[str]) -> Callable[[], None]
     name, other, rest = retro.resolve_command(context, with_command(list(_anchored(arguments))))
     if other is None or name == "demo":
         raise click.UsageError("Name another command, as in `retro demo lessons`.")
-    defaults = {"out": Path.cwd() / _DEFAULT_OUTPUTS[name]} if name in _DEFAULT_OUTPUTS else None
+    defaults = {"out": Path.cwd()} if name in _WRITING_HERE else None
 
     def invoke() -> None:
         with other.make_context(name, rest, parent=context, default_map=defaults) as inner:
