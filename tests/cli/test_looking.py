@@ -31,6 +31,36 @@ def test_sessions_give_tokens_and_time_by_day_and_model(project, retro):
     assert "2026-03-02" not in retro("sessions", "--by", "day", "--since", "2026-03-03").out
 
 
+def test_a_week_counts_each_session_once_and_the_rows_have_a_total(project, retro):
+    Claude(project).agent("One", tokens=7).wait(days=1).agent("Two", tokens=20).save()
+    Claude(project, day=7).agent("Three", tokens=9000).save()
+
+    listed = retro("sessions", "--json").json
+    rows = [line.split() for line in retro("sessions", "--by", "week", "--sort", "tokens").out.splitlines()]
+
+    weeks = [(week["week"], week["sessions"], week["output_tokens"]) for week in listed["weeks"]]
+    assert weeks == [("2026-03-02", 1, 27), ("2026-03-09", 1, 9000)]
+    assert [(row[0], row[1], row[-1]) for row in rows[1:4]] == [
+        ("2026-03-09", "1", "9,000"),
+        ("2026-03-02", "1", "27"),
+        ("total", "2", "9,027"),
+    ]
+
+
+def test_the_session_with_the_most_tokens_comes_first_and_input_counts(project, retro):
+    Claude(project).agent("Brief", tokens=50).save()
+    reading = Claude(project, day=1)
+    for _ in range(20):
+        reading.agent("Reading", tokens=1)
+    reading.save()
+
+    heading, first, total, *_ = retro("sessions", "--sort", "tokens", "--limit", 1).out.splitlines()
+
+    assert "input" in heading.split()
+    assert first.startswith(reading.id[:8])
+    assert total.split()[-3:] == ["70", "2", "sessions"]
+
+
 def test_show_opens_the_steps_around_a_citation(session, retro):
     around = retro("show", f"{session.id[:8]}:3", "--context", "1", "--json").json["steps"]
     page = retro("show", f"{session.id[:8]}:3-4").out

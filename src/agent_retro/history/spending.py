@@ -1,10 +1,10 @@
-"""Where tokens and time went: by day and by model."""
+"""Where tokens and time went: by day or week, and by model."""
 
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterable
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable
+from datetime import UTC, date, datetime, timedelta
 
 import msgspec
 
@@ -23,20 +23,32 @@ class Spent(msgspec.Struct):
     """For a model: its share of each day's time, by output tokens."""
 
 
-def spending(sessions: Iterable[Session], scope: Scope) -> tuple[dict[str, Spent], dict[str, Spent]]:
-    """By UTC day, in order, and by model, the most output first."""
+def week_of(day: str) -> str:
+    """The Monday of that day's week."""
+    if day == "undated":
+        return day
+    moment = date.fromisoformat(day)
+    return (moment - timedelta(days=moment.weekday())).isoformat()
+
+
+def spending(
+    sessions: Iterable[Session], scope: Scope, period: Callable[[str], str] = str
+) -> tuple[dict[str, Spent], dict[str, Spent]]:
+    """By UTC day or the `period` that it falls in, in order; and by model, the most output first."""
     days: dict[str, Spent] = collections.defaultdict(Spent)
     models: dict[str, Spent] = collections.defaultdict(Spent)
     for session in sessions:
         usages = [usage for usage in session.usage if _in_scope(usage.day, scope)]
-        for day in {usage.day for usage in usages} | {day for day in session.active_days if _in_scope(day, scope)}:
-            days[day].sessions += 1
-            days[day].active_seconds += session.active_days.get(day, 0.0)
+        worked = {usage.day for usage in usages} | {day for day in session.active_days if _in_scope(day, scope)}
+        for name in set(map(period, worked)):
+            days[name].sessions += 1
+        for day in worked:
+            days[period(day)].active_seconds += session.active_days.get(day, 0.0)
         for model in {usage.model or "unknown" for usage in usages}:
             models[model].sessions += 1
         for usage in usages:
             model = usage.model or "unknown"
-            for spent in (days[usage.day], models[model]):
+            for spent in (days[period(usage.day)], models[model]):
                 spent.input_tokens += usage.input_tokens
                 spent.cached_tokens += usage.cached_tokens
                 spent.output_tokens += usage.output_tokens

@@ -44,24 +44,27 @@ def session_json(session: Session, hidden_errors: int = 0) -> dict[str, object]:
 
 
 def session_table(
-    sessions: Sequence[Session], hidden_errors: Mapping[str, int], topics: Mapping[str, str]
+    shown: Sequence[Session], sessions: Sequence[Session], errors: Mapping[str, int], topics: Mapping[str, str]
 ) -> list[str]:
-    headings = ("session", "started", "agent", "active", "messages", "calls", "errors", "output", "about")
-    rows = [
-        (
-            one_line(session.short, 40),
-            date(session.started),
-            session.agent,
-            duration(session.active_seconds),
-            f"{session.messages:,}",
-            f"{session.tool_calls:,}",
-            f"{session.tool_errors + hidden_errors.get(session.id, 0):,}",
-            f"{session.output_tokens:,}",
-            one_line(topics[session.id], 50),
+    """The total is of all `sessions`, shown or not."""
+
+    def sums(some: Sequence[Session]) -> list[str]:
+        numbers = (
+            sum(session.messages for session in some),
+            sum(session.tool_calls for session in some),
+            sum(errors[session.id] for session in some),
+            sum(usage.input_tokens for session in some for usage in session.usage),
+            sum(session.output_tokens for session in some),
         )
-        for session in sessions
+        return [duration(sum(session.active_seconds for session in some)), *(f"{number:,}" for number in numbers)]
+
+    headings = ("session", "started", "agent", "active", "messages", "calls", "errors", "input", "output", "about")
+    rows = [
+        (one_line(one.short, 40), date(one.started), one.agent, *sums([one]), one_line(topics[one.id], 44))
+        for one in shown
     ]
-    return table(headings, rows, right=headings[3:8])
+    total = ("total", "", "", *sums(sessions), count(len(sessions), "session"))
+    return table(headings, [*rows, total], right=headings[3:9])
 
 
 def spending_json(name: str, spent: Mapping[str, Spent]) -> list[dict[str, object]]:
@@ -71,8 +74,8 @@ def spending_json(name: str, spent: Mapping[str, Spent]) -> list[dict[str, objec
     ]
 
 
-def spending_table(name: str, spent: Mapping[str, Spent]) -> list[str]:
-    headings = (name, "sessions", "active", "input", "cached", "output")
+def spending_table(name: str, spent: Mapping[str, Spent], total: Spent) -> list[str]:
+    headings = ("week from" if name == "week" else name, "sessions", "active", "input", "cached", "output")
     rows = [
         (
             one_line(key, 50),
@@ -80,7 +83,7 @@ def spending_table(name: str, spent: Mapping[str, Spent]) -> list[str]:
             duration(one.active_seconds),
             *(f"{tokens:,}" for tokens in (one.input_tokens, one.cached_tokens, one.output_tokens)),
         )
-        for key, one in spent.items()
+        for key, one in [*spent.items(), ("total", total)]
     ]
     return table(headings, rows, right=headings[1:])
 
