@@ -44,6 +44,35 @@ def test_claude_code_loads_each_kind_of_file_at_its_own_time(project, home):
     }
 
 
+def test_copilot_follows_imports_inside_the_repository_but_not_from_geminis_file(project, home):
+    at_start = {"AGENTS.md": "@docs/a.md @~/own.md\n", "docs/a.md": "", ".claude/CLAUDE.md": "", "GEMINI.md": "@g.md\n"}
+    others = {
+        "g.md": "",
+        home / "own.md": "",
+        "web/AGENTS.md": "",
+        home / ".copilot/instructions/go.instructions.md": "---\napplyTo: '**/*.go'\n---\n",
+        ".claude/skills/ship/SKILL.md": "",
+    }
+
+    files = loaded(project, at_start | others).files
+
+    assert {file.name: file.loads["copilot"] for file in files if "copilot" in file.loads} == {
+        **dict.fromkeys(at_start, "start"),
+        "web/AGENTS.md": "path",
+        "~/.copilot/instructions/go.instructions.md": "path",
+        ".claude/skills/ship/SKILL.md": "demand",
+    }
+
+
+def test_geminis_setting_renames_the_users_file_too(project, home):
+    settings = {home / ".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}
+    names = (home / ".gemini/AGENTS.md", home / ".gemini/GEMINI.md", "AGENTS.md", "GEMINI.md")
+
+    files = loaded(project, settings | dict.fromkeys(names, "")).files
+
+    assert {file.name for file in files if "gemini" in file.loads} == {"~/.gemini/AGENTS.md", "AGENTS.md"}
+
+
 def test_a_teams_folder_is_known_by_kind(project):
     names = ["workflow.md", *(f"memory/qa/{name}.md" for name in ("MEMORY", "a", "project_briefing", "2026-03-01"))]
 

@@ -59,19 +59,22 @@ def user_file(agent: str) -> Path:
     """What the agent loads in every project."""
     if agent == "codex" and (override := agent_home(agent) / "AGENTS.override.md").is_file():
         return override
-    names = {"claude": "CLAUDE.md", "codex": "AGENTS.md", "gemini": "GEMINI.md", "copilot": "copilot-instructions.md"}
+    if agent == "gemini":
+        return agent_home(agent) / (_context_names(agent_home(agent)) or ["GEMINI.md"])[0]
+    names = {"claude": "CLAUDE.md", "codex": "AGENTS.md", "copilot": "copilot-instructions.md"}
     return agent_home(agent) / names[agent]
 
 
 def gemini_names(checkout: Path) -> list[str]:
     """The names of Gemini's context files, which its settings can change."""
-    for folder in (checkout / ".gemini", agent_home("gemini")):
-        settings = read_json_object(os.fspath(folder / "settings.json"))
-        context = settings.get("context")
-        chosen = (context.get("fileName") if isinstance(context, dict) else None) or settings.get("contextFileName")
-        if names := _texts([chosen] if isinstance(chosen, str) else chosen):
-            return names
-    return ["GEMINI.md"]
+    return _context_names(checkout / ".gemini") or _context_names(agent_home("gemini")) or ["GEMINI.md"]
+
+
+def _context_names(folder: Path) -> list[str]:
+    settings = read_json_object(os.fspath(folder / "settings.json"))
+    context = settings.get("context")
+    chosen = (context.get("fileName") if isinstance(context, dict) else None) or settings.get("contextFileName")
+    return _texts([chosen] if isinstance(chosen, str) else chosen)
 
 
 def _claude(survey: Survey, settings: dict[str, Any]) -> None:
@@ -134,8 +137,8 @@ def _codex_limit() -> int:
 
 def _gemini(survey: Survey) -> None:
     top = survey.project.checkout
-    _load(survey, user_file("gemini"), "user", "gemini", depth=MAX_IMPORT_DEPTH)
     for name in gemini_names(top):
+        _load(survey, agent_home("gemini") / name, "user", "gemini", depth=MAX_IMPORT_DEPTH)
         _load(survey, top / name, "team", "gemini", depth=MAX_IMPORT_DEPTH)
         for path in survey.nested(name):
             _load(survey, path, "team", "gemini", globs=_folder_glob(top, path), depth=MAX_IMPORT_DEPTH)
@@ -143,13 +146,18 @@ def _gemini(survey: Survey) -> None:
 
 def _copilot(survey: Survey) -> None:
     top = survey.project.checkout
-    _load(survey, user_file("copilot"), "user", "copilot")
-    for name in (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"):
-        _load(survey, top / name, "team", "copilot")
-    for path in survey.below(top / ".github" / "instructions", ".instructions.md", 4):
-        if file := survey.add(path, "rule", "team"):
-            file.globs = file.paths_in("applyto")
-            survey.load(file, "copilot", "path" if file.globs else "demand")
+    _load(survey, user_file("copilot"), "user", "copilot", depth=MAX_IMPORT_DEPTH)
+    for name in (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md"):
+        depth = 0 if name == "GEMINI.md" else MAX_IMPORT_DEPTH
+        _load(survey, top / name, "team", "copilot", depth=depth)
+        for path in survey.nested(name):
+            _load(survey, path, "team", "copilot", globs=_folder_glob(top, path), depth=depth)
+    places: list[tuple[Path, Owner]] = [(top / ".github", "team"), (agent_home("copilot"), "user")]
+    for place, owner in places:
+        for path in survey.below(place / "instructions", ".instructions.md", 4):
+            if file := survey.add(path, "rule", owner):
+                file.globs = file.paths_in("applyto")
+                survey.load(file, "copilot", "path" if file.globs else "demand")
 
 
 def _load(survey: Survey, path: Path, owner: Owner, agent: str, *, globs: tuple[str, ...] = (), depth: int = 0) -> None:
@@ -206,6 +214,7 @@ def _skills(survey: Survey) -> None:
     places: list[tuple[Path, Owner, list[str], str]] = []
     for agent, folder in (("claude", ".claude"), ("codex", ".codex"), ("gemini", ".gemini"), ("copilot", ".github")):
         places += [(top / folder, "team", [agent], ""), (agent_home(agent), "user", [agent], "")]
+    places.append((top / ".claude", "team", ["copilot"], ""))
     neutral = ["codex", "copilot", "gemini"]
     places += [(top / ".agents", "team", neutral, ""), (Path.home() / ".agents", "user", neutral, "")]
     places += [(folder, "plugin", ["claude"], plugin) for plugin, folder in _plugins()]

@@ -52,6 +52,8 @@ class Survey:
         for name in imports(file.document.lines) if depth else ():
             path = file.path.parent / os.path.expanduser(name)
             inside = Path(os.path.realpath(path)).is_relative_to(self.project.checkout)
+            if agent == "copilot" and (name.startswith(("/", "~")) or (file.owner == "team" and not inside)):
+                continue
             if imported := self.add(path, "instructions", file.owner if inside else "user"):
                 imported.globs = imported.globs or (file.globs if when == "path" else ())
                 self.load(imported, agent, when, depth=depth - 1)
