@@ -1,6 +1,7 @@
 """The questions name what happened, and the answers become evidence."""
 
 import io
+import re
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -32,11 +33,10 @@ def test_questions_come_strongest_first_and_end_with_an_open_one(retro, waiting)
 
     asked = questions(retro)
 
-    assert [text.partition(". W")[0] for text in asked[:-1]] == [
+    assert [re.split(r"\. [IW]", text)[0] for text in asked[:-1]] == [
         '`alembic upgrade` failed 3 times ("error: two heads")',
         "Work was thrown away with `git reset --hard HEAD~1`",
         'The commit "Pin the driver to 2.x" was made',
-        "`cart.py` was edited 6 times",
     ]
     assert "does not show" in asked[-1]
 
@@ -56,16 +56,75 @@ def test_nothing_is_asked_about_routine_work(retro, hooks):
 
 def test_the_index_adds_what_no_hook_sees(retro, project, waiting, clock):
     transcript = Claude(project, id=waiting.session, start=datetime.fromtimestamp(clock.now, UTC)).person("Ship it")
-    transcript.refused("git push --force", "never force-push, the branch is shared")
+    transcript.refused("git push --force", "never force-push to this branch")
     for _ in range(2):
         transcript.shell("yarn build | tail", "bash: yarn: command not found")
     transcript.save()
 
     refusal, failure, *_ = retro("batch", "--json").json["questions"]
 
-    assert refusal["text"].startswith('You refused `git push --force` with "never force-push, the branch is shared"')
+    assert refusal["text"] == (
+        'You refused `git push --force` and wrote "never force-push to this branch". What goes wrong otherwise?'
+    )
     assert "git push --force" in retro("show", f"{refusal['session']}:{refusal['step']}", "-C", 0).out
     assert "failed 2 times" in failure["text"] and "yarn: command not found" in failure["text"]
+
+
+def asked_about(retro, session):
+    """The questions but the open one, about a session that is worthy for its edits."""
+    session.edit("a.py").edit("b.py").edit("c.py").save()
+    batch = retro("batch", "--json").json
+    assert batch["sessions"]
+    return [question["text"] for question in batch["questions"][:-1]]
+
+
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "never force-push, the branch is shared",
+        "don't push because CI is down",
+        "are we sure that this is the right branch?",
+        "do not push for now",
+        "go on",
+    ],
+)
+def test_a_refusal_that_the_transcript_explains_is_not_asked_about(retro, project, reason):
+    assert asked_about(retro, Claude(project).person("Ship it").refused("git push --force", reason)) == []
+
+
+def test_the_message_after_a_refusal_is_its_reason_and_a_lead_in_is_not_quoted(retro, project):
+    session = Claude(project).person("Ship it").refused("git push").person("see this:\n\nopen a pull request instead")
+
+    [question] = asked_about(retro, session)
+
+    assert 'you refused `git push` and wrote "open a pull request instead". Was that for this task only' in question
+
+
+def test_a_refusal_without_a_word_is_asked_about(retro, project):
+    [question] = asked_about(retro, Claude(project).person("Ship it").refused("git push"))
+
+    assert "What was wrong with it" in question
+
+
+def test_red_checks_and_failures_that_the_agent_got_past_are_not_asked_about(retro, project):
+    session = Claude(project).person("Ship it")
+    for _ in range(4):
+        session.shell("npx markdownlint-cli2 docs", "docs/a.md:3:121 error MD013/line-length Line length", code=1)
+        session.shell("alembic upgrade head", "error: two heads", code=1)
+    session.shell("alembic upgrade heads").shell("git reset --hard origin/main").shell("git commit -m 'Add the tax'")
+
+    assert asked_about(retro, session) == []
+
+
+def test_the_recap_names_the_projects_files_the_final_commits_and_what_is_left(retro, project):
+    Claude(project).person("Long ago").edit("old.py").save()
+    session = Claude(project, day=30).person("Go").edit("/var/scratch/plan.md").edit("a.py").edit("b.py")
+    session.shell("git commit -m 'Ad tax'").shell("git commit --amend -m 'Add tax'").save()
+
+    recap = retro("batch").out
+
+    assert "Files: a.py, b.py\n" in recap and 'Commits: "Add tax"\n' in recap
+    assert "none stays queued" in recap and "Too old to ask about: 1 session." in recap
 
 
 def test_an_answer_is_a_step_that_a_proposal_cites(retro, project, waiting):
@@ -83,6 +142,15 @@ def test_an_answer_is_a_step_that_a_proposal_cites(retro, project, waiting):
     assert not memory.exists()
     retro("apply", result["proposal"]["id"])
     assert "Keep money in integer cents" in (memory / "MEMORY.md").read_text()
+
+
+def test_an_answer_is_not_passed_off_as_a_session(retro, waiting):
+    retro("batch")
+    name = retro("batch", "answer", 1, ANSWER, "--lesson", "Keep money in cents.", "--json").json["proposal"]["id"]
+
+    moved = retro("propose", name, "--target", "instructions", "--json").json["id"]
+
+    assert "- Evidence: an interview\n" in retro("apply", moved).out
 
 
 def test_a_repeated_command_stores_the_answer_once(retro, waiting):

@@ -40,7 +40,9 @@ def _recap(history: History, session: str | None, anew: bool, as_json: bool) -> 
         elif batch.quiet:
             echo(f"{QUIET} `retro batch skip` closes this without an interview.")
         else:
-            echo("`retro interview` asks these. `retro batch finish` or `retro batch skip` closes the batch.")
+            echo("`retro batch answer N TEXT` keeps an answer. `retro batch finish` or `retro batch skip` closes this.")
+            if not current_session():
+                echo("At a terminal, `retro interview` asks the questions one at a time.")
 
 
 def _named(history: History, name: str) -> str:

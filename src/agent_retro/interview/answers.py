@@ -66,7 +66,7 @@ def check_said(history: History, current: str, answer: str) -> None:
 
 def propose_answer(history: History, evidence: Evidence, lesson: str, why: str = "", how: str = "") -> Proposal:
     """The answer is the lesson's evidence, and its reason unless `why` gives one."""
-    why = why or (evidence.quote if evidence.quote != lesson else "The user said so in an interview.")
+    why = why or (f"The user explained: “{evidence.quote}”" if evidence.quote != lesson else "")
     request = Request(lesson=lesson, why=why, how_to_apply=how, evidence=[evidence])
     batch = saved_batch(history.project)
     names = {batch.opened_in, *(work.id for work in batch.sessions)}

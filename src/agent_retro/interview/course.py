@@ -48,9 +48,20 @@ class Course:
     def corrections(self) -> list[Step]:
         return [step for step in self.steps if step.number in self.reactions and self.reactions[step.number].pushback]
 
+    @property
+    def commits(self) -> list[str]:
+        """Their subjects, as they were after any amending."""
+        subjects: list[str] = []
+        for event in self.events:
+            if "commit" in event and subjects and "--amend" in event.get("command", ""):
+                subjects[-1] = event["commit"] or subjects[-1]
+            elif "commit" in event:
+                subjects.append(event["commit"])
+        return subjects
+
     def work(self, settings: dict[str, Any], *, current: bool) -> Work:
         activity = self.activity
-        files = collections.Counter(event["path"] for event in self.changes)
+        files = collections.Counter(event["path"] for event in self.changes if is_in_project(event["path"]))
         return Work(
             id=self.id,
             current=current,
@@ -65,9 +76,14 @@ class Course:
             pushback=len(self.corrections) if self.steps else activity.pushback,
             refusals=len(self.refusals),
             files=[path for path, _ in files.most_common(_MOST_FILES)],
-            commits=[event["commit"] for event in self.events if "commit" in event],
+            commits=self.commits,
             reasons=activity.reasons(settings),
         )
+
+
+def is_in_project(path: str) -> bool:
+    """Plans, memory and scratch files lie outside, and are not the work."""
+    return not path.startswith(("/", "~", "\\")) and path[1:2] != ":"
 
 
 def trace(history: History, name: str, session: Session | None, after: float, *, logged: bool) -> Course:

@@ -43,11 +43,13 @@ def gather(history: History, current: str) -> Batch:
     own = course_of(current) if current else None
     courses = [own] if own and (own.activity.files or own.activity.shell_calls or own.corrections) else []
     room = MOST_SESSIONS - len(courses)
+    older = 0
     hooks_at_work = names or any(course.logged for course in courses) or any(entry.logged for entry in ledger)
     if hooks_at_work and not scope.sources:
         earlier, queued = [course for course in map(course_of, names[:room]) if course.events], len(names[room:])
     else:
-        recent = (course_of(session.id) for session in _recent(history, covered) if session is not indexed.get(current))
+        latest, older = _recent(history, covered)
+        recent = (course_of(session.id) for session in latest if session is not indexed.get(current))
         worthy = [course for course in recent if course.activity.reasons(settings)]
         earlier, queued = worthy[:room], len(worthy[room:])
     courses = sorted([*earlier, *courses], key=lambda course: course.activity.last)
@@ -61,6 +63,7 @@ def gather(history: History, current: str) -> Batch:
         opened_in=current,
         sessions=works,
         queued=queued,
+        older=older,
         tree=read_tree(project.checkout, *((own.activity.head, own.activity.first) if own else ("", 0.0))),
         questions=choose_questions(courses, now) if courses else [],
     )
@@ -74,10 +77,11 @@ def _last_logged(name: str) -> float:
     return os.path.getmtime(log_file(name))
 
 
-def _recent(history: History, covered: dict[str, float]) -> list[Session]:
-    """The latest first."""
+def _recent(history: History, covered: dict[str, float]) -> tuple[list[Session], int]:
+    """The latest first, and how many that no interview has covered are too old."""
     sessions = [one for one in history.sessions() if one.attended and one.agent != "interview" and one.tool_calls]
     latest = max((session.ended for session in sessions), default=0.0)
     start = history.scope.since or latest - RECENT_SECONDS
     recent = [session for session in sessions if session.ended > max(start, covered.get(session.id, 0.0))]
-    return sorted(recent, key=lambda session: session.ended, reverse=True)
+    older = sum(covered.get(session.id, 0.0) < session.ended <= start for session in sessions)
+    return sorted(recent, key=lambda session: session.ended, reverse=True), older

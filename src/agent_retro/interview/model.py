@@ -22,7 +22,7 @@ class Work(msgspec.Struct, kw_only=True):
     pushback: int
     refusals: int
     files: list[str]
-    """The most often changed first."""
+    """Those in the project, the most often changed first."""
     commits: list[str]
     reasons: list[str]
 
@@ -56,6 +56,8 @@ class Batch(msgspec.Struct, kw_only=True):
     """Oldest first."""
     queued: int
     """How many more worthy sessions wait for a later interview."""
+    older: int = 0
+    """Without hooks: the sessions from before the days that a batch looks back on. No interview will take them up."""
     tree: Tree | None
     questions: list[Question]
     """Strongest first. The last one is open."""

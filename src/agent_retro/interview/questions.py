@@ -1,16 +1,21 @@
-"""Questions about things that visibly happened, whose reasons no transcript holds."""
+"""Questions about things that visibly happened, whose reasons no transcript holds.
+
+The person's time is the cost, so nothing is asked that the session goes on to answer, or that only the agent could.
+"""
 
 from __future__ import annotations
 
 import collections
+import itertools
 import re
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from agent_retro.base.text import one_line
-from agent_retro.interview.course import Course, Event
+from agent_retro.interview.course import Course, Event, is_in_project
 from agent_retro.interview.model import Question
+from agent_retro.interview.remarks import open_remark
 from agent_retro.shell import parse
 from agent_retro.shell.command import CHECKS, Command
 from agent_retro.signals.failures import Failure
@@ -25,11 +30,17 @@ OPEN_QUESTION = "Did anything matter in this work that does not show here: a dec
 _STRONG = 30
 _MOST_OF_A_KIND = 2
 _MANY_EDITS = 4
-_MANY_RED_CHECKS = 3
+_VERY_MANY_EDITS = 6
+_REPLY_WITHIN = 4
 _LONG = 300
-"""A longer message is mostly pasted, or gives its own reasons; a longer command cannot be recognised from its start."""
+"""A longer command cannot be recognised from its start."""
+_BODY = 120
+"""A commit command that is this much longer than its subject gives reasons of its own."""
 _LOOKS = ("search", "read", "list", "navigate", "print", "wait")
-_TURNS = re.compile(r"\b(revert|work.?around|hack|instead|switch|replace|drop|disable|pin|downgrade|roll.?back)", re.I)
+_QUOTED_ENDS = ('."', '!"', '。"')
+_TURNS = re.compile(
+    r"\b(?:revert|work.?around|hack|instead|switch|disable|pin|downgrade|roll.?back)(?:e?[sd])?\b", re.I
+)
 
 
 class _Candidate(NamedTuple):
@@ -46,17 +57,19 @@ class _Candidate(NamedTuple):
 
 def choose_questions(courses: list[Course], now: float) -> list[Question]:
     """Strongest first, then the open one."""
-    finders = (_refusals, _corrections, _interrupts, _failures, _commands, _files, _commits)
+    finders = (_objections, _corrections, _logged_interrupts, _failures, _commands, _files, _commits)
     found = [(candidate, course) for course in courses for finder in finders for candidate in finder(course)]
     chosen: list[Question] = []
     subjects: set[str] = set()
     for candidate, course in sorted(found, key=lambda pair: (-pair[0].weight, -pair[0].time)):
         if len(chosen) >= (MOST_QUESTIONS if candidate.weight >= _STRONG else FEWEST_QUESTIONS):
             break
-        if candidate.subject in subjects or sum(one.kind == candidate.kind for one in chosen) >= _MOST_OF_A_KIND:
+        most = _MOST_OF_A_KIND if candidate.weight >= _STRONG and candidate.kind != "file" else 1
+        if candidate.subject in subjects or sum(one.kind == candidate.kind for one in chosen) >= most:
             continue
         subjects.add(candidate.subject)
-        text = f"{_dated(candidate.seen, candidate.time, now)}. {candidate.asked}"
+        seen = _dated(candidate.seen, candidate.time, now)
+        text = f"{seen}{'' if seen.endswith(_QUOTED_ENDS) else '.'} {candidate.asked}"
         chosen.append(Question(candidate.kind, text, course.id, candidate.step))
     return [*chosen, Question("open", OPEN_QUESTION)]
 
@@ -75,46 +88,47 @@ def _code(text: str) -> str:
 def _call(step: Step) -> str:
     if step.action in ("edit", "write"):
         return f"a change to {_code(step.path.replace(chr(92), '/').rpartition('/')[2])}"
-    return _code(step.text) if step.action == "shell" else f"a call of {_code(step.tool)}"
+    if step.action == "shell":
+        return _code(re.sub(r"^cd \S+ && | 2>&1.*", "", step.text))
+    task = step.text.partition("\n")[0]
+    return f'the sub-agent "{one_line(task, 60)}"' if step.action == "agent" else f"a call of {_code(step.tool)}"
 
 
-def _refusals(course: Course) -> Iterator[_Candidate]:
-    reasons = {step.number - 1: step for step in course.steps if step.tag == "refusal"}
-    for step in course.refusals:
-        if step.action in ("plan", "ask"):  # turning down a plan or a question is how those tools are used
+def _objections(course: Course) -> Iterator[_Candidate]:
+    """Calls that the person refused or stopped. What they wrote next says what was wrong."""
+    for at, step in enumerate(course.steps):
+        before = course.steps[at - 1] if at else step
+        # Turning down a plan or a question is how those tools are used.
+        if step.refused_by == "person" and step.action not in ("plan", "ask"):
+            kind, call, seen = "refusal", step, f"you refused {_call(step)}"
+        elif step.kind == "interrupt" and before.action in ("shell", "edit", "write") and not before.refused_by:
+            kind, call, seen = "interrupt", before, f"you stopped the agent at {_call(before)}"
+        else:
             continue
-        seen, asked = f"you refused {_call(step)}", "What was wrong with it, and what should the agent do instead?"
-        if reason := reasons.get(step.number):
-            seen += f' with "{one_line(reason.text, 140)}"'
-            asked = "Does that hold beyond this task, and why?"
-        weight = 60.0 if step.action != "shell" else 75.0 if len(step.text) < _LONG else 40.0
-        if reason and reason.number in course.reactions:
-            weight += 25 * course.reactions[reason.number].durability - 25 * (len(reason.text) > _LONG)
-        yield _Candidate(weight, "refusal", reason.text if reason else _call(step), step.time, seen, asked, step.number)
+        reply = next((one for one in course.steps[at + 1 :][:_REPLY_WITHIN] if one.kind == "person"), None)
+        if reply is None:
+            weight = 45 if kind == "interrupt" else 70 if len(call.text) < _LONG else 40
+            asked = "What was wrong with it, and what should the agent do instead?"
+            yield _Candidate(weight, kind, _call(call), step.time, seen, asked, step.number)
+        elif remark := open_remark(reply.text, course.reactions.get(reply.number), objection=True):
+            seen += f' and wrote "{remark.quote}"'
+            yield _Candidate(60 + 40 * remark.weight, kind, remark.quote, step.time, seen, remark.asked, step.number)
 
 
 def _corrections(course: Course) -> Iterator[_Candidate]:
-    for step in course.corrections:
-        reaction = course.reactions[step.number]
-        seen = f'you wrote "{one_line(step.text, 160)}"'
-        if reaction.kind == "failure report":
-            weight, asked = 35.0, "What was the cause, and how could the agent have caught it first?"
-        else:
-            weight, asked = 50.0, "What did the agent not know, and would it matter again?"
-        weight += 20 * reaction.strength + 25 * reaction.durability - 25 * (len(step.text) > _LONG)
-        yield _Candidate(weight, "correction", step.text, step.time, seen, asked, step.number)
+    for step in course.steps:
+        reaction = course.reactions.get(step.number)
+        if reaction and (reaction.pushback or reaction.durable) and (remark := open_remark(step.text, reaction)):
+            weight, seen = 40 + 50 * remark.weight, f'you wrote "{remark.quote}"'
+            yield _Candidate(weight, "correction", remark.quote, step.time, seen, remark.asked, step.number)
 
 
-def _interrupts(course: Course) -> Iterator[_Candidate]:
-    asked = "What did you see going wrong?"
-    for event in course.events:
+def _logged_interrupts(course: Course) -> Iterator[_Candidate]:
+    for event in () if course.steps else course.events:
         if "interrupted" in event and event.get("command"):
             call = _code(event["command"])
-            yield _Candidate(45, "interrupt", call, event["time"], f"you stopped {call} while it ran", asked)
-    for before, step in zip(course.steps, course.steps[1:], strict=False):
-        if step.kind == "interrupt" and before.action in ("shell", "edit", "write") and not before.refused_by:
-            seen = f"you stopped the agent at {_call(before)}"
-            yield _Candidate(45, "interrupt", _call(before), step.time, seen, asked, step.number)
+            seen = f"you stopped {call} while it ran"
+            yield _Candidate(45, "interrupt", call, event["time"], seen, "What did you see going wrong?")
 
 
 def _main_command(line: str) -> Command | None:
@@ -124,95 +138,111 @@ def _main_command(line: str) -> Command | None:
 
 
 def _failures(course: Course) -> Iterator[_Candidate]:
-    """The index also knows failures behind a pipe, and which are routine."""
+    """Those that the agent never got past. The index also knows failures behind a pipe, and which are routine."""
     return _indexed_failures(course) if course.failures else _logged_failures(course)
 
 
 def _indexed_failures(course: Course) -> Iterator[_Candidate]:
     failed: dict[tuple[str, str], list[Failure]] = collections.defaultdict(list)
     for failure in course.failures:
-        if failure.action == "shell" and failure.purpose not in _LOOKS:
+        # A red check is the work itself, unless the check could not even run.
+        at_work = failure.routine or (failure.purpose in CHECKS and failure.cause != "command")
+        if failure.action == "shell" and failure.purpose not in _LOOKS and not at_work and failure.cause != "timeout":
             failed[failure.command, failure.signature].append(failure)
+    red = {failure.step for failure in course.failures}
     for (head, _), same in failed.items():
         last = same[-1]
-        if candidate := _failure(head, len(same), last.line, last.routine, last.time):
-            fix = last.recovery.call if last.recovery and not last.routine else last.call
-            # Behind a pipe, it may only have looked as if it worked.
-            worked = f" before {_code(fix)} worked" if fix != last.call and "|" not in fix else ""
-            yield candidate._replace(step=last.step, seen=candidate.seen + worked)
+        later = (step for step in course.steps if step.time > last.time and step.number not in red)
+        worked = any(step.action == "shell" and step.status == "ok" and _runs(step.text, head) for step in later)
+        if len(same) > 1 and not worked and not any(failure.recovery for failure in same):
+            yield _failure(head, len(same), last.line, last.time)._replace(step=last.step)
 
 
 def _logged_failures(course: Course) -> Iterator[_Candidate]:
-    failed: dict[tuple[str, bool], list[Event]] = collections.defaultdict(list)
+    failed: dict[str, list[Event]] = collections.defaultdict(list)
     for event in course.events:
-        if "failed" in event and (command := _main_command(event.get("command", ""))):
-            failed[command.head, command.purpose in CHECKS].append(event)
-    for (head, is_check), events in failed.items():
-        if candidate := _failure(head, len(events), events[-1].get("error", ""), is_check, events[-1]["time"]):
-            yield candidate
+        if (command := _main_command(event.get("command", ""))) and command.purpose not in CHECKS:
+            failed[command.head] = [*failed[command.head], event] if "failed" in event else []
+    for head, events in failed.items():
+        if len(events) > 1:
+            yield _failure(head, len(events), events[-1].get("error", ""), events[-1]["time"])
 
 
-def _failure(head: str, times: int, error: str, routine: bool, moment: float) -> _Candidate | None:
-    if routine and times < _MANY_RED_CHECKS:  # a red test on the way to a green one
-        return None
-    seen = f"{_code(head)} failed" + f" {times} times" * (times > 1) + f' ("{one_line(error, 120)}")' * bool(error)
-    weight = min(40 + 8 * times, 80) - 20 * routine if times > 1 else 25
-    asked = "What was really behind it, and what would have saved the detour?"
-    return _Candidate(weight, "failure", head, moment, seen, asked)
+def _runs(line: str, head: str) -> bool:
+    """Another script that the same program runs counts too."""
+    program = head.partition(" ")[0] if "." in head else ""
+    return any(command.head == head or command.program == program for command in parse(line))
+
+
+def _failure(head: str, times: int, error: str, moment: float) -> _Candidate:
+    seen = f"{_code(head)} failed {times} times" + f' ("{one_line(error, 120)}")' * bool(error)
+    asked = "It never worked in that session: is there a way to do it here that the agent should know?"
+    return _Candidate(min(36 + 8 * times, 70), "failure", head, moment, seen, asked)
 
 
 def _commands(course: Course) -> Iterator[_Candidate]:
     for event in course.events:
         for command in parse(event.get("command", "")) if "failed" not in event else ():
             written = _code(" ".join((command.program, *command.words)))
-            if command.head == "git revert" or (command.head == "git reset" and command.has_flag("--hard")):
+            if _throws_away(command):
                 weight, kind, seen = 55, "reversal", f"work was thrown away with {written}"
                 asked = "Why was it the wrong way, so that nobody tries it again?"
             elif command.purpose == "install" and _names_packages(command):
-                weight, kind, seen = 32, "dependency", f"{written} brought in a dependency"
-                asked = "Why this one, and was another turned down?"
+                weight, kind, seen = 22, "dependency", f"{written} brought in a dependency"
+                asked = "Was another one turned down, so that later work should keep to this one?"
             else:
                 continue
             yield _Candidate(weight, kind, written, event["time"], seen, asked, event.get("step", 0))
 
 
+def _throws_away(command: Command) -> bool:
+    """Going back by commits. A reset to a branch catches up with it, and a bare one tidies up."""
+    back = any(re.match(r"HEAD[~^]|[0-9a-f]{7,40}$", name) for name in command.arguments)
+    return command.head == "git revert" or (command.head == "git reset" and command.has_flag("--hard") and back)
+
+
 def _names_packages(command: Command) -> bool:
-    from_file = any(map(command.has_flag, ("-r", "-e")))
-    return not from_file and any(name[:1].isalpha() or name[:1] == "@" for name in command.arguments)
+    """A package for the project, and no tool for the machine."""
+    other = any(map(command.has_flag, ("-r", "-e", "-g", "--global", "--user")))
+    named = [name for name in command.arguments if name[:1].isalpha() or name[:1] == "@"]
+    # With a version it is most often an upgrade.
+    return not other and any(not re.search(r".[@=]", name) for name in named)
 
 
 def _files(course: Course) -> Iterator[_Candidate]:
     by_path: dict[str, list[Event]] = collections.defaultdict(list)
     for event in course.changes:
         by_path[event["path"]].append(event)
+    corrected = [event["time"] for event in course.events if "pushback" in event]
     for path, events in by_path.items():
-        if path.startswith(("/", "~")) or path[1:2] == ":":  # plans, memory and scratch files are not the work
+        if len(events) < _MANY_EDITS or not is_in_project(path):
             continue
-        if len(events) > 1:
-            seen = f"{_code(path)} was edited {len(events)} times"
-            asked = "Was it just the size of the task, or did something there take several tries to get right?"
-            weight = min(30 + len(events), 50) if len(events) >= _MANY_EDITS else 10 + len(events)
-        elif events[0]["action"] == "write":
-            seen, weight = f"{_code(path)} was written whole", 10
-            asked = "Is there a choice behind it that someone reading it would not guess?"
+        gaps = itertools.pairwise(event["time"] for event in events)
+        rounds = sum(any(start < moment < end for moment in corrected) for start, end in gaps)
+        seen = f"{_code(path)} was edited {len(events)} times"
+        if rounds > 1:
+            weight, seen = min(34 + 2 * rounds, 50), f"{seen}, {rounds} of them after a correction of yours"
+            asked = "What should the agent know before it touches that file again?"
+        elif len(events) >= _VERY_MANY_EDITS:
+            weight = min(14 + len(events), _STRONG - 1)
+            asked = "Is there a constraint or a decision behind it that the code does not show?"
         else:
             continue
         yield _Candidate(weight, "file", path, events[-1]["time"], seen, asked, events[-1].get("step", 0))
 
 
 def _commits(course: Course) -> Iterator[_Candidate]:
-    setbacks = 0
+    corrections = 0
     for event in course.events:
-        setbacks += "failed" in event or "pushback" in event
+        corrections += "pushback" in event
         if not (subject := event.get("commit")):
             continue
-        seen = f'the commit "{one_line(subject, 100)}"'
-        if _TURNS.search(subject):
-            weight, seen, asked = 48, f"{seen} was made", "What forced that choice, and does it still hold?"
-        elif setbacks > 1:
-            weight, seen = 28, f"{seen} came after {setbacks} failed calls or corrections"
-            asked = "What do you know now that would have made it quick?"
-        else:
-            weight, seen, asked = 5, f"{seen} was made", "Was another way considered and turned down, and why?"
-        yield _Candidate(weight, "commit", subject, event["time"], seen, asked, event.get("step", 0))
-        setbacks = 0
+        seen, place = f'the commit "{one_line(subject, 100)}"', event.get("step", 0)
+        if _TURNS.search(subject) and len(event.get("command", "")) < len(subject) + _BODY:
+            asked = "What forced that choice, and does it still hold?"
+            yield _Candidate(48, "commit", subject, event["time"], f"{seen} was made", asked, place)
+        elif corrections > 1 and not subject.startswith("Merge "):
+            seen += f" came after {corrections} corrections of yours"
+            asked = "What should the agent have known from the start?"
+            yield _Candidate(28, "commit", subject, event["time"], seen, asked, place)
+        corrections = 0

@@ -20,8 +20,14 @@ _COMMITS_NAMED = 3
 
 
 def recap_lines(batch: Batch) -> list[str]:
-    queued = f"; {batch.queued} more {'stays' if batch.queued == 1 else 'stay'} queued" if batch.queued else ""
+    queued = (
+        f"; {batch.queued} more {'stays' if batch.queued == 1 else 'stay'} queued"
+        if batch.queued
+        else "; none stays queued"
+    )
     lines = [styled(f"{count(len(batch.sessions), 'session')} to look back on{queued}", "strong")]
+    if batch.older:
+        lines.append(f"Too old to ask about: {count(batch.older, 'session')}. `retro` covers those; --since goes back.")
     if batch.begun:
         lines.append(f"This interview was begun on {date(batch.made)}. `retro batch --new` starts afresh.")
     for work in batch.sessions:
@@ -52,6 +58,7 @@ def batch_json(batch: Batch) -> dict[str, object]:
             for work in batch.sessions
         ],
         "queued": batch.queued,
+        "older": batch.older,
         "quiet": batch.quiet,
         "tree": batch.tree,
         "questions": [
