@@ -63,7 +63,7 @@ def test_a_rewording_is_checked_and_shown_before_it_is_approved(shop, review):
     out = review("e", "Use /home/mira/pnpm.", "instructions", "e", "Add dependencies with pnpm.", "memory", "a")
 
     assert "holds a home path" in out
-    assert shop.index[0].endswith("Add dependencies with pnpm.")
+    assert shop.index[0].startswith("- [Add dependencies with pnpm.](")
     assert [state for state, _ in journal(shop)] == ["replaced", "applied"]
 
 

@@ -2,7 +2,9 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shlex
 import sys
+from datetime import datetime
 from typing import Any
 
 import click
@@ -14,8 +16,9 @@ from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import reads_history
 from agent_retro.findings.lookup import find_finding
 from agent_retro.history.history import History
+from agent_retro.history.scope import Scope
 from agent_retro.instructions.loading import load_instructions
-from agent_retro.lessons.drafting import drafted
+from agent_retro.lessons.drafting import drafted, replacing
 from agent_retro.lessons.model import Proposal
 from agent_retro.lessons.proposing import propose
 from agent_retro.lessons.request import MAX_REQUEST_BYTES, TARGETS, Request, parse_request
@@ -29,6 +32,9 @@ from agent_retro.views.proposal import proposal_json, proposal_text
 @click.option("--file", "source", metavar="F", help="A proposal as JSON, or - for stdin.")
 @click.option("--lesson", metavar="TEXT", help="One general line.")
 @click.option("--why", metavar="TEXT", help="The reason, in a line.")
+@click.option("--how", "how_to_apply", metavar="TEXT", help="When and how to apply it, for a memory entry.")
+@click.option("--topic", metavar="TEXT", help="A few words for a memory entry's title and file name.")
+@click.option("--replace", metavar="TEXT", help="The new text of the line that the finding names; '' deletes it.")
 @click.option("--target", type=click.Choice(TARGETS), help="Where it goes. By default its scope decides.")
 @click.option("--path", "paths", multiple=True, metavar="GLOB", help="It is about these paths. Repeatable.")
 @click.option("--role", metavar="NAME", help="It is for this role of .agents/memory/.")
@@ -63,6 +69,9 @@ def command(history: History, name: str | None, source: str | None, dry_run: boo
         raise click.UsageError("Name a finding, or give --file.")
     earlier = _earlier(history, name) if name and not name.startswith("f-") else None
     request = _read(source) if source else earlier.request if earlier and earlier.request else Request()
+    replacement = given.pop("replace")
+    if replacement is not None and not (name or "").startswith("f-"):
+        raise click.UsageError("--replace goes with a finding's id.")
     given["paths"] = list(given["paths"])
     request = msgspec.structs.replace(request, **{key: value for key, value in given.items() if value})
     finding = None
@@ -71,18 +80,32 @@ def command(history: History, name: str | None, source: str | None, dry_run: boo
             finding = find_finding(history, request.finding)
     elif wanted := request.finding if earlier else name or request.finding:
         finding = find_finding(history, wanted)
-        request = drafted(load_instructions(history.project), finding, request)
+        if replacement is not None:
+            request.edits = [replacing(finding, replacement)]
+        request = drafted(load_instructions(history.project), finding, request, _scope_options(history.scope))
     proposal = propose(history, request, finding, save=not dry_run, replaces=earlier)
     if as_json:
         print_json({**proposal_json(proposal), "saved": not dry_run})
         return
     echo(proposal_text(proposal) + "\n")
+    if earlier and earlier.waiting and earlier.id != proposal.id and not dry_run:
+        echo(f"{proposal.id} takes the place of {earlier.id}.")
     if dry_run:
         echo("This was a dry run, and nothing was kept.")
     else:
         echo(
             f"Nothing is written yet. `retro apply {proposal.id}` approves it; `retro review` lets you reword it first."
         )
+
+
+def _scope_options(scope: Scope) -> str:
+    """As they are typed. An id means a finding only within the same scope."""
+    words = ["--all-projects"] * scope.all_projects
+    words += [word for path in scope.sources for word in ("--from", str(path))]
+    words += [word for agent in scope.agents for word in ("--agent", agent)]
+    for option, moment in (("--since", scope.since), ("--until", scope.until)):
+        words += [option, datetime.fromtimestamp(moment).isoformat(timespec="seconds")] if moment else []
+    return "".join(f" {shlex.quote(word)}" for word in words)
 
 
 def _earlier(history: History, name: str) -> Proposal:

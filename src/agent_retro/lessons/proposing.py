@@ -20,12 +20,13 @@ from agent_retro.instructions.targets import checked_target, is_shared
 from agent_retro.lessons import checks
 from agent_retro.lessons.applied import team_record, team_record_text
 from agent_retro.lessons.discretion import private_part, secret_in
+from agent_retro.lessons.drafting import scope_of
 from agent_retro.lessons.editing import edited, pinned
 from agent_retro.lessons.journal import commit, deciding
 from agent_retro.lessons.model import Lesson, Proposal, Route
 from agent_retro.lessons.preview import preview
-from agent_retro.lessons.request import Request
-from agent_retro.lessons.routing import Routed, route
+from agent_retro.lessons.request import Request, Target
+from agent_retro.lessons.routing import Routed, chosen_target, route
 from agent_retro.lessons.store import list_proposals, moved, saving
 from agent_retro.triggers.parsing import parse_trigger
 
@@ -40,7 +41,7 @@ def propose(
 ) -> Proposal:
     """Check the request, and route it. With a finding, what the request leaves open comes from that."""
     instructions = load_instructions(history.project)
-    request = _completed(history, request, finding)
+    request = _completed(history, instructions, request, finding)
     counted = finding.sessions if finding else replaces.sessions if replaces else []
     sessions = list(dict.fromkeys([*counted, *(cited.session for cited in request.evidence)]))
     replaced = replaces.id if replaces else ""
@@ -70,6 +71,14 @@ def propose(
         request=request,
         replaces=replaced,
     )
+
+
+def usual_target(history: History, instructions: Instructions, finding: Finding) -> Target:
+    """Where `retro propose` puts the finding's own lesson."""
+    request = Request(lesson=finding.lesson, scope=scope_of(instructions, finding))
+    if request.scope == "project" and private_part(history.project, finding.lesson):
+        request.scope = "personal"
+    return chosen_target(instructions, request, _agents(history, finding.sessions))
 
 
 def propose_changes(
@@ -177,7 +186,7 @@ def _check_discretion(project: Project, draft: Proposal) -> None:
             )
 
 
-def _completed(history: History, request: Request, finding: Finding | None) -> Request:
+def _completed(history: History, instructions: Instructions, request: Request, finding: Finding | None) -> Request:
     request = msgspec.structs.replace(
         request,
         lesson=checks.one_general_line(request.lesson),
@@ -190,8 +199,7 @@ def _completed(history: History, request: Request, finding: Finding | None) -> R
         request.finding = finding.id
         request.evidence = request.evidence or finding.evidence
         request.trigger = request.trigger or finding.trigger
-        personal = finding.status == "conflicting" or finding.remedy == "machine"
-        request.scope = request.scope or ("personal" if personal else finding.scope)
+        request.scope = request.scope or scope_of(instructions, finding)
     if not request.lesson and not (request.edits and request.why):
         raise RetroError("A proposal needs a `lesson`, or `edits` with their `why`.")
     if not request.evidence and not request.edits:
@@ -210,11 +218,19 @@ def _routed(history: History, instructions: Instructions, request: Request, agen
             request.scope = "personal"
         elif request.scope in ("", "project") and (private := private_part(history.project, request.lesson)):
             request.scope = "personal"
-            notes.append(f"It holds {private}, so it goes to your own memory and not to the team's file.")
+            notes.append(f"It holds {private}, so it goes to a file of your own and not to the team's.")
     routed = route(instructions, request, agents, _spoken_for(history.project, request, replaces))
     # An interview's answer was given to be remembered, and may stand as it is in the person's own files.
     if not interviewed or is_shared(instructions, checked_target(instructions, routed.lesson.file)):
         notes += checks.check_wording(request.lesson, request.evidence)
+    target = chosen_target(instructions, request, agents) if request.target == "auto" else ""
+    if target == "user" and request.scope == "personal":
+        notes.append("This loads in all your projects: only Claude Code has a personal memory for one.")
+    if target == "memory":
+        if others := [AGENT_NAMES[agent] for agent in agents if agent != "claude"]:
+            notes.append(f"`--target user` would reach {' and '.join(others)} too, in all your projects.")
+        elif request.scope == "machine":
+            notes.append("Memory is this project's. `--target user` would reach all your projects on this machine.")
     routed.notes += notes
     return routed
 

@@ -18,6 +18,7 @@ MAX_REQUEST_BYTES = 1024 * 1024
 Target = Literal[
     "auto", "instructions", "memory", "user", "conventions", "workflow", "rule", "role", "briefing", "skill"
 ]
+Scope = Literal["", "project", "personal", "machine", "user"]
 TARGETS: tuple[Target, ...] = get_args(Target)
 
 
@@ -48,7 +49,7 @@ class Request(msgspec.Struct, kw_only=True, omit_defaults=True):
     evidence: list[Evidence] = []
     finding: str = ""
     kind: Literal["", "preference", "fact"] = ""
-    scope: Literal["", "project", "personal", "machine", "user"] = ""
+    scope: Scope = ""
     type: EntryType | None = None
     topic: str = ""
     section: str = ""

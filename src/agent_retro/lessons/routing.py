@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent_retro.base.errors import RetroError
-from agent_retro.base.text import count
 from agent_retro.instructions.budget import indexing
 from agent_retro.instructions.changes import Change, add_lines, rewrite
 from agent_retro.instructions.destinations import shared_files, source_of
@@ -20,13 +18,14 @@ from agent_retro.instructions.markdown import inert
 from agent_retro.instructions.memory import LINE_AIM, LINE_LIMIT, cut_text, entry_text, index_line, memory_of
 from agent_retro.instructions.model import AGENT_NAMES, Instructions
 from agent_retro.instructions.targets import uses_agents_folder
-from agent_retro.instructions.wording import key_words, plain_words
+from agent_retro.instructions.titles import capitalised, name_for, slug, titles
+from agent_retro.instructions.wording import key_words
+from agent_retro.lessons import reasons
 from agent_retro.lessons.model import Lesson
 from agent_retro.lessons.request import Request, Target
 
 SECTION = "Lessons"
-_TOPIC_WORDS = 4
-_TOPIC_CHARACTERS = 28
+_LEAST_NAME = 12
 _PLAIN_NAME = re.compile(r"\w[\w.-]{0,63}")
 _WORKFLOW_WORDS = key_words(
     "commit push merge rebase branch review release deploy PR ticket issue approval plan handoff"
@@ -40,7 +39,7 @@ class Routed:
     notes: list[str] = field(default_factory=list)
 
 
-def chosen_target(instructions: Instructions, request: Request) -> Target:
+def chosen_target(instructions: Instructions, request: Request, agents: Sequence[str]) -> Target:
     """The one asked for, or else the one that the lesson's scope calls for."""
     if request.target != "auto":
         return request.target
@@ -48,7 +47,8 @@ def chosen_target(instructions: Instructions, request: Request) -> Target:
         (request.skill, "skill"),
         (request.role, "role"),
         (request.scope == "user", "user"),
-        (request.scope in ("personal", "machine"), "memory"),
+        # Only Claude Code has a memory for one project; the others have one file of the user's for all.
+        (request.scope in ("personal", "machine"), "memory" if "claude" in agents else "user"),
         (request.paths, "rule"),
         (key_words(request.lesson) & _WORKFLOW_WORDS and instructions.file(".agents/workflow.md"), "workflow"),
         (instructions.file(".agents/conventions.md"), "conventions"),
@@ -59,7 +59,7 @@ def chosen_target(instructions: Instructions, request: Request) -> Target:
 def route(instructions: Instructions, request: Request, agents: Sequence[str], spared: Collection[str] = ()) -> Routed:
     """The changes that bring the lesson to these agents. `spared` index lines and entry names are spoken for."""
     routed = Routed([], Lesson(text=request.lesson, line=inert(request.lesson), trigger=request.trigger))
-    target = chosen_target(instructions, request)
+    target = chosen_target(instructions, request, agents)
     top = instructions.project.checkout
     if target in ("conventions", "workflow", "role", "briefing") and not uses_agents_folder(instructions.project):
         raise RetroError(
@@ -90,11 +90,7 @@ def route(instructions: Instructions, request: Request, agents: Sequence[str], s
 
 def topic_of(request: Request) -> str:
     """A few words that are safe in a file's name on any system."""
-    words = plain_words(unicodedata.normalize("NFC", request.topic or request.lesson))
-    topic = "-".join(words if request.topic else words[:_TOPIC_WORDS])
-    if len(topic) > _TOPIC_CHARACTERS:
-        topic = topic[: _TOPIC_CHARACTERS + 1].rpartition("-")[0] or topic[:_TOPIC_CHARACTERS]
-    return topic or "lesson"
+    return slug(request.topic) if request.topic else name_for(request.lesson)
 
 
 def _append(instructions: Instructions, path: Path, line: str, section: str, routed: Routed) -> None:
@@ -109,38 +105,43 @@ def _append(instructions: Instructions, path: Path, line: str, section: str, rou
 def _remember(instructions: Instructions, request: Request, role: str, spared: Collection[str], routed: Routed) -> None:
     kind = request.type or "feedback"
     memory = memory_of(instructions, role)
-    lesson, topic = routed.lesson.line, topic_of(request)
-    while not request.topic and topic.count("-") > 1 and len(f"- [{lesson}](retro_{kind}_{topic}.md)") > LINE_LIMIT:
-        topic = topic.rpartition("-")[0]
+    lesson = routed.lesson.line
+    # Only the index line loads, so the name gives way to the lesson where that lets it stand whole.
+    room = LINE_LIMIT - len(f"- [{lesson}](retro_{kind}_.md)")
+    topic = slug(request.topic) if request.topic else name_for(request.lesson, max(room, _LEAST_NAME))
     path = _unused(memory.folder, f"retro_{kind}_{topic}", ".md", spared)
     parts = {"**Why:** ": request.why, "**How to apply:** ": request.how_to_apply}
+    if kind != "reference" and request.evidence:
+        parts["**Why:** "] = inert(reasons.why(request, private=not role))
     if kind != "reference":
-        sessions = count(len({cited.session for cited in request.evidence}) or 1, "session")
-        defaults = (f"It came up in {sessions}.", "Whenever it applies, without waiting to be told.")
-        parts = {label: text or default for (label, text), default in zip(parts.items(), defaults, strict=True)}
+        parts["**How to apply:** "] = inert(reasons.how_to_apply(request))
     body = [lesson, *(line for label, text in parts.items() if text for line in ("", label + text))]
     name = path.stem.removeprefix(f"retro_{kind}_")
     origin = request.evidence[0].session if request.evidence and not role else ""
     routed.changes.append(rewrite(instructions.project, path, entry_text(name, kind, request.lesson, body, origin)))
-    line = _pointer(topic.replace("-", " ").capitalize(), path.name, lesson)
+    line = _pointer(capitalised(" ".join(request.topic.replace("-", " ").split())), path.name, lesson)
     indexed = indexing(instructions.project, memory, line, spared)
     routed.changes += indexed.changes
     routed.lesson.file, routed.lesson.line = indexed.changes[0].file, f"({path.name})"
     routed.notes += indexed.notes
-    if lesson.rstrip(".") not in line:
+    if lesson.rstrip(".").split(": ", 1)[-1] not in line:
         routed.notes.append("Only the index line loads, and the lesson is cut there. A shorter one would load whole.")
 
 
 def _pointer(title: str, name: str, lesson: str) -> str:
-    """Only this line is ever loaded, so the whole lesson is worth more than a title, and more than the aim."""
-    titled, bare = f"- [{title}]({name}) — {lesson}", f"- [{lesson.rstrip('.')}]({name})"
+    """The whole lesson is worth more than a title, and more than the aim. With no `title` it is its own."""
     linkable = not re.search(r"[\[\]\\]", lesson)
+    cue = lesson
+    if not title and not linkable:
+        title = titles(lesson)[-1]
+        cue = lesson.removeprefix(f"{title}: ")
+    titled = index_line(title, name, cue, limit=len(lesson) + LINE_LIMIT * 2)
+    forms = [titled] * bool(title) + [f"- [{lesson}]({name})"] * linkable
     for limit in (LINE_AIM, LINE_LIMIT):
-        for line in (titled, *[bare] * linkable):
-            if len(line) <= limit:
-                return line
+        if fitting := next((line for line in forms if len(line) <= limit), ""):
+            return fitting
     room = LINE_LIMIT - len(f"- []({name})")
-    return f"- [{cut_text(lesson, room)}]({name})" if linkable else index_line(title.partition(" ")[0], name, lesson)
+    return f"- [{cut_text(lesson, room)}]({name})" if linkable else index_line(title, name, cue)
 
 
 def _scope_to_paths(instructions: Instructions, request: Request, agents: Sequence[str], routed: Routed) -> None:
@@ -185,7 +186,10 @@ def _teach_skill(instructions: Instructions, request: Request, agents: Sequence[
     if not _PLAIN_NAME.fullmatch(name):
         raise RetroError(f"{name!r} cannot be a skill's name. Use letters, digits and hyphens.")
     steps = [f"{number}. {inert(step)}" for number, step in enumerate(request.steps, 1)]
-    front = ["---", f"name: {scalar(name)}", f"description: {scalar(request.lesson)}", "---"]
+    # An agent starts a skill by its description, and a routine that people asked for may push or publish.
+    unguarded = bool(request.finding) and not re.search(r"\bwhen\b", request.lesson, re.I)
+    description = request.lesson + " Use when the user asks for this." * unguarded
+    front = ["---", f"name: {scalar(name)}", f"description: {scalar(description)}", "---"]
     text = "\n".join([*front, "", routed.lesson.line, "", *steps, ""])
     folders = {"claude": ".claude", "codex": ".codex", "gemini": ".gemini", "copilot": ".github"}
     if (project.checkout / ".agents" / "skills").is_dir():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 
 from agent_retro.base.text import count, one_line
@@ -12,6 +13,7 @@ from agent_retro.transcripts.model import Session
 from agent_retro.views.output import Tone, date, iso_time, styled
 
 _MOST_QUOTES = 5
+_FILE_DIFF = re.compile(r"^--- ([^\n]+)\n\+\+\+ ([^\n]+)\n(@@.*?)(?=^--- [^\n]+\n\+\+\+ [^\n]+\n@@|\Z)", re.M | re.S)
 _DIFF_TONES: dict[str, Tone] = {"+++ ": "strong", "--- ": "strong", "@@": "faint", "+": "good", "-": "bad"}
 
 
@@ -33,7 +35,7 @@ def proposal_text(proposal: Proposal) -> str:
     ]
     lines += ["", *map(_coloured, proposal.diff.removesuffix("\n").split("\n")), ""]
     if proposal.evidence:
-        lines.append(f"Evidence, from {count(len(proposal.sessions), 'session')}:")
+        lines.append(f"Evidence, from {_source(proposal)}:")
         lines += [f"  {_evidence_line(cited)}" for cited in proposal.evidence[:_MOST_QUOTES]]
         if unquoted := set(proposal.sessions) - {cited.session for cited in proposal.evidence[:_MOST_QUOTES]}:
             lines.append(f"  and {count(len(unquoted), 'more session')}")
@@ -88,16 +90,32 @@ def pull_request(proposal: Proposal) -> str:
     lines = [f"Update the agents' instructions in {', '.join(proposal.shared)}", ""]
     if proposal.lesson and in_team_file:
         lines = [f"Tell the agents: {proposal.lesson.text}", ""]
-    for change in proposal.changes:
-        if change.file in proposal.shared:
-            lines.append(
-                f"- `{change.file}`: {count(len(change.new_lines), 'line')} added, {len(change.old_lines)} removed"
-            )
+    for file, (added, removed) in _line_counts(proposal.diff).items():
+        if file in proposal.shared:
+            lines.append(f"- `{file}`: {count(added, 'line')} added, {removed} removed")
     if proposal.sessions:
         agents = " and ".join(AGENT_NAMES[agent] for agent in proposal.agents)
-        lines.append(f"- Evidence: {count(len(proposal.sessions), 'session')}{f' with {agents}' if agents else ''}")
+        worked = f" with {agents}" if agents and proposal.route == "transcripts" else ""
+        lines.append(f"- Evidence: {_source(proposal)}{worked}")
     lines += [f"- {_reach_line(reach)}" for reach in proposal.reach if reach.agents and reach.file in proposal.shared]
     return "\n".join(lines)
+
+
+def _source(proposal: Proposal) -> str:
+    if proposal.route == "pasted":
+        return "pasted text"
+    sessions = sum(not name.startswith("interview-") for name in proposal.sessions)
+    parts = ["an interview"] * (proposal.route == "interview") + [count(sessions, "session")] * bool(sessions)
+    return " and ".join(parts)
+
+
+def _line_counts(diff: str) -> dict[str, tuple[int, int]]:
+    """By file, the lines added and removed as git counts them: with any heading and blank line that make room."""
+    counts = {}
+    for old, new, body in _FILE_DIFF.findall(diff):
+        signs = [line[:1] for line in body.split("\n")]
+        counts[new[2:] if new != "/dev/null" else old[2:]] = (signs.count("+"), signs.count("-"))
+    return counts
 
 
 def _coloured(line: str) -> str:
