@@ -146,6 +146,15 @@ def test_where_the_checkout_cannot_hold_the_environment_the_data_folder_does(che
     assert (checkout.run().returncode, checkout.builds) == (0, 1)
 
 
+def test_a_read_only_checkout_with_an_accent_in_its_path_runs_in_any_locale(checkout, home):
+    (checkout.root / ".environments").touch()
+    moved = checkout.root.rename(home / "José")
+
+    done = checkout.run(program=moved / "bin/retro", LC_ALL="C")
+
+    assert done.returncode == 0, done.stderr
+
+
 def test_with_no_python_it_says_what_it_needs(checkout):
     (checkout.programs / "python3").unlink()
 

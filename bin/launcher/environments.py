@@ -134,7 +134,9 @@ def _build(folder: Path, wanted: list[str], root: Path) -> None:
     packages = next(folder.glob("[Ll]ib/**/site-packages"))
     # A relative path lets a checkout move together with its environment.
     source = os.path.relpath(root / "src", packages) if root in folder.parents else str(root / "src")
-    (packages / "agent_retro.pth").write_text(source + "\n", encoding="utf-8")
+    # Python reads this file in the locale's encoding, and does not start if that fails.
+    line = source if source.isascii() else f"import sys; sys.path.append({source!a})"
+    (packages / "agent_retro.pth").write_text(line + "\n", encoding="ascii")
 
 
 def _step(command: list[str], folder: Path, root: Path, advice: str) -> None:

@@ -19,8 +19,9 @@ searched() {
   for minor in 11 9; do # the hooks make do with 3.9
     for name in python3 python python3.14 python3.13 python3.12 python3.11 py; do
       # Asking each one skips those that are too old, and the stand-ins that only open an app store.
-      python=$("$name" -I -S -c "import sys; sys.version_info >= (3, $minor) and sys.stdout.write(sys.executable)" \
-        2>/dev/null </dev/null) && [ -n "$python" ] && return 0
+      # The path is written as bytes: as text, Windows would put it in a code page that this shell does not read.
+      ask="import os, sys; sys.version_info >= (3, $minor) and os.write(1, os.fsencode(sys.executable))"
+      python=$("$name" -I -S -c "$ask" 2>/dev/null </dev/null) && [ -n "$python" ] && return 0
     done
   done
   python=

@@ -151,6 +151,20 @@ def test_a_lesson_and_its_guard_are_retired_when_their_files_have_gone(story, re
     assert retro("guard", "--json").json["guards"][0]["retire"] == "its lesson was retired"
 
 
+def test_files_are_not_taken_for_gone_when_git_cannot_list_them(story, project):
+    story.write("legacy/a.py", "")
+    story.write("legacy/b.py", "b")
+    story.lesson({"edit": "legacy/*.py"})
+    story.commit()
+    story.git("rm", "legacy/a.py")
+    story.commit()
+    story.kept(3)
+
+    (project / ".git/index").write_bytes(b"damaged")
+
+    assert story.effect()["next"] is None
+
+
 def test_a_lesson_with_no_chance_for_months_is_retired_and_one_that_is_kept_is_not(story):
     story.lesson()
     story.day += 60

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from agent_retro.base.atomic import LockTimeoutError
 from tests.builders import Claude
 from tests.hooks.client import ROOT, Hooks, run_hook
 
@@ -234,3 +235,25 @@ def test_the_real_hook_denies_and_loads_the_matcher_only_for_a_possible_match(gu
     assert b'"deny"' in run_hook(given("for a in b; do git stash; done")).stdout
     assert "agent_retro.shell" not in imported("git status")
     assert "agent_retro.shell" in imported("git stash") and "msgspec" not in imported("git stash")
+
+
+def test_a_denial_stands_when_the_log_is_locked(hooks, guard, monkeypatch):
+    def busy(path, lines):
+        raise LockTimeoutError(path)
+
+    guard(mode="deny")
+    monkeypatch.setattr("agent_retro.base.guard_log.append_lines", busy)
+
+    assert hooks.before("git stash")["permissionDecision"] == "deny"
+
+
+def test_a_proposal_never_replaces_a_guard_file_that_cannot_be_read(guard, retro, home):
+    guard()
+    [path] = (home / "retro/projects").glob("*/guards/no-stash.toml")
+    edited = path.read_text() + "\nunless = a slip\n"
+    path.write_text(edited)
+
+    result = retro("guard", "propose", "--command", "git push", "--reason", "Ask.", "--name", "no-stash", expect=1)
+
+    assert str(path) in result.err
+    assert path.read_text() == edited

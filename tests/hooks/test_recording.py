@@ -11,6 +11,7 @@ from agent_retro.base.events import log_file, read_events, session_file
 from agent_retro.base.hook_state import logged_errors
 from agent_retro.base.snapshot import read_record
 from agent_retro.base.waiting import logged_sessions, waiting_sessions
+from tests.builders import Claude
 from tests.hooks.client import Hooks, write_settings
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9" * 3
@@ -166,3 +167,39 @@ def test_old_logs_are_pruned_unless_they_wait(hooks, project, settings, waiting_
     hooks.start()
 
     assert set(logged_sessions()) == {hooks.session, recent.session, *[waiting.session] * waiting_is_kept}
+
+
+def test_a_repositorys_settings_cannot_prune_the_logs_of_other_projects(hooks, project, home):
+    (project / ".retro").mkdir()
+    (project / ".retro/settings.toml").write_text("[plugin]\nkeep_days = 0\n")
+    elsewhere = Hooks(home).shell("ls")
+    os.utime(log_file(elsewhere.session), (time.time() - 5 * 86400,) * 2)
+
+    hooks.start()
+
+    assert elsewhere.session in logged_sessions()
+
+
+@pytest.mark.parametrize(
+    ("command", "failed", "read", "opening"),
+    [("make", True, 32_000 - len("Exit code 1\n"), ""), ("git commit", False, 2000, "[main 1a2b3c4] ")],
+)
+def test_no_half_of_a_secret_is_kept_where_a_long_output_is_cut(hooks, command, failed, read, opening):
+    half = TOKEN[:20]
+    filler = "." * (read - len(opening) - len(half) - 1)
+
+    hooks.shell(command, f"{filler}\n{opening}{TOKEN}\nmore", failed=failed)
+
+    assert last(hooks)["command"] == command
+    assert half not in Path(log_file(hooks.session)).read_text()
+
+
+def test_a_new_pattern_also_cleans_the_file_names_in_the_totals(hooks, project, retro):
+    Claude(project).person("Add the customer").save()
+    retro("index")
+    hooks.edit("customers/ACME-493817265.csv").stop()
+
+    write_settings("[privacy]\npatterns = ['ACME-\\d+']")
+    retro("index")
+
+    assert read_record(session_file(hooks.session, ".json"))["files"] == ["customers/[redacted:custom].csv"]

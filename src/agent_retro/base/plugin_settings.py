@@ -45,6 +45,8 @@ def compile_settings(checkout: str) -> dict[str, Any]:
     """All that the hooks need of the settings, as plain values."""
     values = asdict(read_settings("plugin", PluginSettings, checkout))
     check_plugin_settings(values, "Settings")
+    # Pruning reaches the logs of every project, so one repository's file has no say in it.
+    values["keep_days"] = read_settings("plugin", PluginSettings).keep_days
     history = read_settings_file(settings_file()).get("history", {})
     exclude, retention = history.get("exclude", []), history.get("retention_days")
     if not isinstance(exclude, list) or not all(isinstance(entry, str) for entry in exclude):

@@ -41,18 +41,18 @@ def load_redactor() -> Redactor:
 def redact_batches(redact: Callable[[str], str]) -> None:
     """Put the open batches through new patterns."""
     for name in list_folder(batches_folder()):
-        path = os.path.join(batches_folder(), name)
-        if batch := read_record(path):
-            write_record(path, each_text(batch, redact))
+        _redact_record(os.path.join(batches_folder(), name), redact)
 
 
 def redact_logs(redact: Callable[[str], str]) -> None:
-    """Put the event logs through new patterns.
+    """Put the event logs, and the totals that name their files, through new patterns.
 
     A line is overwritten where it stands and keeps its length, since hooks append meanwhile and remember offsets.
     """
     for log in Path(events_folder()).glob("*"):
-        if log.suffix in (".jsonl", ".guards") and log.is_file():
+        if log.suffix == ".json":
+            _redact_record(str(log), redact)
+        elif log.suffix in (".jsonl", ".guards") and log.is_file():
             with contextlib.suppress(FileNotFoundError), open(log, "r+b") as file:  # a hook may prune it meanwhile
                 offset = 0
                 for line in file.read().split(b"\n")[:-1]:
@@ -60,6 +60,12 @@ def redact_logs(redact: Callable[[str], str]) -> None:
                         file.seek(offset)
                         file.write(clean)
                     offset += len(line) + 1
+
+
+def _redact_record(path: str, redact: Callable[[str], str]) -> None:
+    record = read_record(path)
+    if (clean := each_text(record, redact)) != record:
+        write_record(path, clean)
 
 
 def _redacted_line(line: bytes, redact: Callable[[str], str]) -> bytes:

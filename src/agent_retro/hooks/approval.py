@@ -47,10 +47,8 @@ def ask_before_approving(event: Event) -> Answer | None:
     import shlex
 
     typed = " && ".join(shlex.join([launcher(), *run]) for run, _ in runs[:_MOST_RUNS])
-    handover = (
-        f"Codex cannot ask for this approval, so it is the user's to run. Have them type:\n!{typed[:_MAX_REASON]}"
-    )
-    return Answer("deny", reason=f"{reason}\n{harmless(redact(handover))}")
+    handover = "Codex cannot ask for this approval, so it is the user's to run. Have them type:"
+    return Answer("deny", reason=f"{reason}\n{handover}\n!{harmless(redact(typed))[:_MAX_REASON]}")
 
 
 def _effect(arguments: Words, client: str) -> str:

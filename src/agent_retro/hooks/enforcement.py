@@ -203,8 +203,8 @@ def _append(event: Event, entries: list[dict[str, Any]]) -> None:
     try:
         if _recording(event):
             append_entries(event.session, entries)
-    except OSError:
-        return  # a full disk is no reason to hold back the answer
+    except (OSError, RetroError):
+        return  # a full disk, or on Windows a busy lock, is no reason to hold back the answer
 
 
 def _recording(event: Event) -> bool:

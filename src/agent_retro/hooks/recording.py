@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # Far more than a line keeps, so that a secret is whole when it is redacted.
 _READ_LIMIT = 32_000
+_COMMIT_OUTPUT_LIMIT = 2000
 # However long a turn is, its Stop has no more than this to read.
 _TOTALS_EVERY_BYTES = 32_000
 _TEST_PROGRAMS = (
@@ -35,21 +36,8 @@ _CORRECTIONS = (
     *("no, ", "no! ", "nope", "don't ", "do not ", "stop ", "stop, ", "stop!", "wait, ", "wrong", "undo ", "revert "),
     *("that's not ", "that is not ", "that's wrong", "this is wrong", "why did you ", "why are you ", "i said "),
     *("i told you", "i asked ", "you forgot ", "you didn't ", "you broke ", "still ", "it still ", "it's still "),
-    *(
-        "nein, ",
-        "non, ",
-        "não, ",
-        "нет, ",
-        "違う",
-        "違います",
-        "ちがう",
-        "そうじゃな",
-        "やめて",
-        "아니",
-        "不对",
-        "不是",
-        "不要",
-    ),
+    *("nein, ", "non, ", "não, ", "нет, ", "아니", "不对", "不是", "不要"),
+    *("違う", "違います", "ちがう", "そうじゃな", "やめて"),
 )
 
 
@@ -102,15 +90,23 @@ def _entry(event: Event, call: Call, redact: Callable[[str], str]) -> dict[str, 
     if event.payload.get("is_interrupt") is True:
         entry["interrupted"] = True
     elif failed:
-        entry.update(failed=True, error=_diagnostic(redact(event.output))[:200])
+        entry.update(failed=True, error=_diagnostic(redact(_whole_lines(event.output, _READ_LIMIT)))[:200])
     if call.action != "shell":
         inside = call.path.startswith(event.checkout + os.sep)
         entry["path"] = redact(call.path[len(event.checkout) + 1 :].replace(os.sep, "/") if inside else call.path)
         return entry
     entry["command"] = redact(call.command)
     if any(word in entry["command"].lower() for word in ("retro", "commit", "test", *_TEST_PROGRAMS)):
-        entry.update(_purposes(entry["command"], "" if failed else event.output[:2000], redact, failed))
+        output = "" if failed else _whole_lines(event.output, _COMMIT_OUTPUT_LIMIT)
+        entry.update(_purposes(entry["command"], output, redact, failed))
     return entry
+
+
+def _whole_lines(output: str, limit: int) -> str:
+    """The start of an output. A line that the limit cuts is left out, as half a secret cannot be recognised."""
+    if len(output) <= limit:
+        return output
+    return output[:limit].rpartition("\n")[0] or output[:limit]
 
 
 def _purposes(line: str, output: str, redact: Callable[[str], str], failed: bool) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from agent_retro.base.errors import RetroError
@@ -15,6 +16,11 @@ IDLE_SESSIONS = 30
 IDLE_DAYS = 60
 """Both must pass without a chance. Time alone proves nothing in a project that rests."""
 IDLE_SESSIONS_WITHOUT_FILES = 3
+
+_LATEST_DELETIONS = (
+    *("log", "--diff-filter=D", "--no-renames", "--name-only", "--format="),
+    *("--no-show-signature", "-n", "500", "-z"),
+)
 
 
 def gone_subject(history: History, written: dict[str, Any] | None, since: float, last_chance: float) -> str:
@@ -42,13 +48,13 @@ def _globs(pattern: Pattern) -> tuple[str, ...]:
 def _were_deleted(history: History, globs: list[str]) -> bool:
     """A file that git never knew may be an ignored one, or one that the lesson says not to create."""
     checkout = history.project.checkout
-    if any(is_outside(glob) or ((checkout / glob.partition("*")[0]).exists() and "*" not in glob) for glob in globs):
+    if any(is_outside(glob) or ("*" not in glob and os.path.exists(checkout / glob)) for glob in globs):
         return False
 
-    def any_fits(*arguments: str) -> bool:
-        paths = (git(checkout, *arguments, "-z") or "").split("\0")
-        return any(path_fits(glob, path.strip()) for path in paths if path for glob in globs)
+    def any_fits(listing: str) -> bool:
+        return any(path_fits(glob, path.strip()) for path in listing.split("\0") if path for glob in globs)
 
-    return not any_fits("ls-files", "--cached", "--others", "--exclude-standard") and any_fits(
-        "log", "--diff-filter=D", "--no-renames", "--name-only", "--format=", "--no-show-signature", "-n", "500"
-    )
+    present = git(checkout, "ls-files", "--cached", "--others", "--exclude-standard", "-z")
+    if present is None or any_fits(present):  # that git gave no answer does not show that they have gone
+        return False
+    return any_fits(git(checkout, *_LATEST_DELETIONS) or "")

@@ -82,8 +82,12 @@ def propose_guard(project: Project, guard: Guard) -> None:
         taken = next((one for one in list_guards(project) if one.guard.name == guard.name), None)
         if taken and (taken.state != "waiting" or taken.guard.team):
             raise RetroError(f"There is already a guard {guard.name}. Choose another --name, or remove that one.")
+        path = guard_path(project, guard.name, team=False)
+        # It has a slip in it, or is another guard's on a disk that does not tell upper from lower case.
+        if not taken and os.path.lexists(path):
+            raise RetroError(f"{path} exists already, and was left alone. Choose another --name, or mend or delete it.")
         project.make_data("guards")
-        commit([_writing(guard_path(project, guard.name, team=False), guard)])
+        commit([_writing(path, guard)])
 
 
 def approve_guard(project: Project, guard: Guard, *, share: bool = False, since: float = 0.0) -> Standing:
