@@ -5,16 +5,15 @@
 Measured as in hooks.py. Each case first has to give the answer that it should. Exits with 1 if one misses its target.
 """
 
-import argparse
 import json
-import os
-import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from hooks import COMMAND, ROOT, TARGET, timed
+from timing import enter_home
+
+from hooks import COMMAND, TARGET, hook_environment, measure, read_options
 
 PARSING_TARGET = 6.0
 GUARDS = 100
@@ -74,21 +73,12 @@ def cases():
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--runs", type=int, default=40)
-    parser.add_argument("--clock", choices=("wall", "cpu"), default="wall")
-    options = parser.parse_args()
+    options = read_options(__doc__)
     missed = False
     with tempfile.TemporaryDirectory() as folder:
         project = Path(folder, "shop")
-        own = {"HOME": folder, "RETRO_HOME": os.path.join(folder, "retro")}
-        os.environ.update(own)
-        environment = {
-            **own,
-            "PATH": os.environ["PATH"],
-            "RETRO_PYTHON": sys.executable,
-            "CLAUDE_PLUGIN_ROOT": str(ROOT),
-        }
+        enter_home(folder)
+        environment = hook_environment(folder)
         subprocess.run(["git", "init", "-q", project], env=environment, check=True)
         install(project)
         for name, (payload, fires, target) in cases().items():
@@ -96,13 +86,9 @@ def main():
             answer = subprocess.run(["/bin/sh", "-c", COMMAND], input=given, env=environment, capture_output=True)
             if (b"retro guard" in answer.stdout) != fires or Path(folder, "retro/hooks/errors.jsonl").exists():
                 sys.exit(f"{name}: the hook failed or answered wrongly, so its time means nothing: {answer.stdout}")
-            bare, hook = [], []
-            for _ in range(options.runs):
-                bare.append(timed([sys.executable, "-I", "-S", "-c", ""], b"", environment, options.clock))
-                hook.append(timed(["/bin/sh", "-c", COMMAND], given, environment, options.clock))
-            ratio = statistics.median(hook) / statistics.median(bare)
+            seconds, ratio = measure(given, environment, options)
             missed |= ratio > target
-            print(f"{name:30}{statistics.median(hook) * 1000:8.1f} ms {ratio:4.1f}x   target {target:.0f}x", flush=True)
+            print(f"{name:30}{seconds * 1000:8.1f} ms {ratio:4.1f}x   target {target:.0f}x", flush=True)
     return int(missed)
 
 

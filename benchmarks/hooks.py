@@ -53,10 +53,37 @@ def now(clock):
     return usage.ru_utime + usage.ru_stime
 
 
-def timed(command, given, environment, clock):
+def seconds_of(command, given, environment, clock):
     start = now(clock)
     subprocess.run(command, input=given, env=environment, stdout=subprocess.DEVNULL, check=True)
     return now(clock) - start
+
+
+def measure(given, environment, options, prepare=lambda: None):
+    """The hook's median seconds, and how many bare starts that is."""
+    bare, hook = [], []
+    for _ in range(options.runs):
+        prepare()
+        bare.append(seconds_of([sys.executable, "-I", "-S", "-c", ""], b"", environment, options.clock))
+        hook.append(seconds_of(["/bin/sh", "-c", COMMAND], given, environment, options.clock))
+    return statistics.median(hook), statistics.median(hook) / statistics.median(bare)
+
+
+def hook_environment(home):
+    return {
+        "PATH": os.environ["PATH"],
+        "HOME": str(home),
+        "RETRO_HOME": os.path.join(home, "retro"),
+        "RETRO_PYTHON": sys.executable,
+        "CLAUDE_PLUGIN_ROOT": str(ROOT),
+    }
+
+
+def read_options(usage):
+    parser = argparse.ArgumentParser(description=usage.partition("\n")[0])
+    parser.add_argument("--runs", type=int, default=40)
+    parser.add_argument("--clock", choices=("wall", "cpu"), default="wall")
+    return parser.parse_args()
 
 
 def fill_log(path):
@@ -71,22 +98,13 @@ def fill_log(path):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--runs", type=int, default=40)
-    parser.add_argument("--clock", choices=("wall", "cpu"), default="wall")
-    options = parser.parse_args()
+    options = read_options(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         home, project = Path(folder, "home"), Path(folder, "shop")
         data = home / "retro"
         (data / "events").mkdir(parents=True)
         (data / "settings.toml").write_text("[plugin]\nupdate_index = false\noffer_after_hour = 0\n")
-        environment = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(home),
-            "RETRO_HOME": str(data),
-            "RETRO_PYTHON": sys.executable,
-            "CLAUDE_PLUGIN_ROOT": str(ROOT),
-        }
+        environment = hook_environment(home)
         subprocess.run(["git", "init", "-q", project], env=environment, check=True)
         fill_log(data / "events" / "long.jsonl")
         print(f"{'':24}{'new session':>20}{f'{EVENTS:,} events':>20}")
@@ -95,15 +113,12 @@ def main():
             row = f"{name:24}"
             for session in ("new", "long"):
                 given = json.dumps({"session_id": session, "cwd": str(project), **payload}).encode()
-                bare, hook = [], []
-                for _ in range(options.runs):
-                    if name == RECOUNT:
-                        (data / "events" / f"{session}.json").unlink()
-                    bare.append(timed([sys.executable, "-I", "-S", "-c", ""], b"", environment, options.clock))
-                    hook.append(timed(["/bin/sh", "-c", COMMAND], given, environment, options.clock))
-                ratio = statistics.median(hook) / statistics.median(bare)
+                totals = data / "events" / f"{session}.json"
+                seconds, ratio = measure(
+                    given, environment, options, totals.unlink if name == RECOUNT else lambda: None
+                )
                 missed |= has_target and ratio > TARGET
-                row += f"{statistics.median(hook) * 1000:11.1f} ms {ratio:4.1f}x"
+                row += f"{seconds * 1000:11.1f} ms {ratio:4.1f}x"
             print(row + f"   target {TARGET:.0f}x" * has_target, flush=True)
         if (errors := data / "hooks" / "errors.jsonl").exists():
             sys.exit(f"A hook failed, so its time means nothing: {errors.read_text().splitlines()[0]}")

@@ -17,7 +17,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from timing import project_folder
+from timing import enter_home, project_folder
 
 from agent_retro.cli.scope import open_history
 from agent_retro.findings.retrospective import find_all
@@ -84,10 +84,8 @@ def main():
     homes = parser.parse_args().homes
     verdicts, tally = Counter(), Counter()
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):
-            os.environ.pop(name, None)
         for number, home in enumerate(homes):
-            os.environ.update(HOME=folder, USERPROFILE=folder, RETRO_HOME=os.path.join(folder, str(number)))
+            enter_home(folder, str(number))
             own = Counter()
             for _, moment, sessions in placebos(home):
                 before, after = periods(sessions, moment)

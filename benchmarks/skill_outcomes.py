@@ -15,12 +15,13 @@ import collections
 import contextlib
 import itertools
 import json
-import os
 import random
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+
+from timing import enter_home
 
 from agent_retro.base.text import one_line
 from agent_retro.cli.scope import open_history
@@ -197,9 +198,7 @@ def main() -> None:
     scoring.add_argument("labels", type=path)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, contextlib.chdir(home):
-        os.environ.update(HOME=home, USERPROFILE=home, RETRO_HOME=os.path.join(home, "retro"))
-        for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):
-            os.environ.pop(name, None)
+        enter_home(home)
         if given.action == "sample":
             sample(given.homes, given.seed, given.runs, given.out, given.exclude)
         else:

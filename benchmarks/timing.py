@@ -47,6 +47,13 @@ def timed(command: Sequence[str | Path], home: Path, folder: Path | None = None)
         return Run(seconds, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10), output.read())
 
 
+def enter_home(home: str, data: str = "retro") -> None:
+    """For retro run in this process: keep it from the user's own history and data."""
+    os.environ.update(HOME=home, USERPROFILE=home, RETRO_HOME=os.path.join(home, data))
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"):
+        os.environ.pop(name, None)
+
+
 def plain_parse(history: Path, home: Path) -> Run:
     """The yardstick: `json.loads` of every line."""
     return timed([sys.executable, "-c", _PLAIN_PARSE, history], home)

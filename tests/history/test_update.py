@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from agent_retro.history import ingest, survey, workers
 from agent_retro.signals import analysis
 from agent_retro.transcripts import readers
+from agent_retro.transcripts.readers import sniff
 from agent_retro.transcripts.recorder import PAGE_STEPS
 from tests.builders import Claude, Codex
 
@@ -216,3 +217,21 @@ def test_a_skipped_file_is_tried_again_by_newer_readers(project, retro, monkeypa
         retro("messages", "--from", Path.home() / ".codex", expect=3)
 
     assert messages(retro) == [(1, "Hello")]
+
+
+def test_a_fault_in_recognising_one_file_costs_only_that_file(project, retro, monkeypatch):
+    odd, usual = Claude(project).person("One"), Claude(project, day=1).person("Two")
+    odd.save()
+    usual.save()
+
+    def faulty(path, *, named):
+        if path == str(odd.path):
+            raise KeyError(path)
+        return sniff(path, named=named)
+
+    monkeypatch.delenv("RETRO_DEBUG")
+    monkeypatch.setattr("agent_retro.history.survey.sniff", faulty)
+    listed = retro("sessions", "--json").json
+
+    assert [session["id"] for session in listed["sessions"]] == [usual.id]
+    assert listed["coverage"]["skipped_files"] == 1

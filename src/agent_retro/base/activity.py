@@ -92,6 +92,7 @@ class Activity:
 
 
 def _some(number: int, noun: str) -> str:
+    """In place of `text.count`, whose module imports `re`: too slow for every Stop."""
     return f"{number} {noun}" + "s" * (number != 1)
 
 

@@ -2,7 +2,7 @@
 
 Every event has `v`, `time` and `action`. `start` adds `root`, `checkout` and `head`; `edit` and `write` add `path`;
 `shell` adds `command`, and where they apply `test`, `commit` and `retro`; a failed call adds `failed` and `error`;
-`prompt` has no text, only `pushback` and `turn`; `compact` adds nothing.
+`prompt` has no text, only `pushback` and `retro`; `compact` adds nothing.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 MAX_LINE_BYTES = 4000
 CALLS = ("edit", "write", "shell")
 
-_TEXTS = ("path", "command", "error", "commit", "retro", "root", "checkout", "head", "turn")
+_TEXTS = ("path", "command", "error", "commit", "retro", "root", "checkout", "head")
 _LAST_TIME = 32_000_000_000
 
 

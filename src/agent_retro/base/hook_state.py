@@ -6,7 +6,7 @@ import os
 import time
 
 from agent_retro.base.errors import RetroError
-from agent_retro.base.events import append_lines, parse_events
+from agent_retro.base.events import FORMAT_VERSION, append_lines, parse_events
 from agent_retro.base.folders import TEAM_FOLDER, data_folder, make_data_folder, recording_disabled
 from agent_retro.base.quickjson import dumps
 from agent_retro.base.snapshot import list_folder, load_snapshot
@@ -81,7 +81,9 @@ def log_error(event_name: str, message: str) -> None:
     path = os.path.join(make_data_folder("hooks"), "errors.jsonl")
     if os.path.exists(path) and os.path.getsize(path) > _MAX_ERROR_BYTES:
         os.replace(path, state_file("errors.old.jsonl"))
-    append_lines(path, dumps({"v": 1, "time": time.time(), "action": event_name, "error": message}).encode() + b"\n")
+    append_lines(
+        path, dumps({"v": FORMAT_VERSION, "time": time.time(), "action": event_name, "error": message}).encode() + b"\n"
+    )
 
 
 def logged_errors() -> list[dict[str, Any]]:

@@ -13,12 +13,17 @@ def portable(path: str) -> str:
     return path[0].upper() + path[1:] if path[1:3] == ":/" else path
 
 
+def is_rooted(path: str) -> bool:
+    """Whether a portable path means the same from any folder. From the top of the project, that is one outside it."""
+    return path.startswith(("/", "~", "$")) or path[1:3] == ":/"
+
+
 def from_top(path: str, cwd: str, tops: tuple[str, ...]) -> str:
     """The path from the first of the portable `tops` that holds it; absolute if none does."""
     if not path:
         return ""
     path = portable(path)
-    if not path.startswith(("/", "~", "$")) and path[1:3] != ":/":
+    if not is_rooted(path):
         path = posixpath.join(portable(cwd), path)
     path = posixpath.normpath(path)
     for top in tops:

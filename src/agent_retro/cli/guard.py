@@ -19,10 +19,9 @@ from agent_retro.lessons.applied import list_lessons
 from agent_retro.lessons.follow_up import find_lesson, follow_guards
 from agent_retro.lessons.guards import acceptance
 from agent_retro.lessons.guards.acceptance import Mode, Standing, find_guard, list_guards
-from agent_retro.lessons.guards.files import failed_examples, fires_on, make_guard, read_guard
+from agent_retro.lessons.guards.files import failed_examples, fires_on, guard_name, make_guard, read_guard
 from agent_retro.lessons.guards.firings import list_firings
 from agent_retro.lessons.guards.replay import replay
-from agent_retro.lessons.ladder import guard_name
 from agent_retro.triggers.model import Act
 from agent_retro.views import guards as view
 from agent_retro.views.output import echo, print_json, remark

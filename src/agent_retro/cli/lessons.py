@@ -13,7 +13,7 @@ from agent_retro.cli.trigger_options import trigger_options, written_trigger
 from agent_retro.findings.lookup import find_finding
 from agent_retro.history.history import History
 from agent_retro.instructions.loading import load_instructions
-from agent_retro.lessons import escalation
+from agent_retro.lessons import escalation, tracking
 from agent_retro.lessons.applied import list_lessons
 from agent_retro.lessons.follow_up import find_lesson, follow_lessons
 from agent_retro.lessons.guards.acceptance import find_guard
@@ -107,10 +107,10 @@ def track(
     if added and added.year < 1971:
         raise click.BadParameter("That is before there were agents.", param_hint="--added")
     instructions = load_instructions(history.project)
-    lesson, replaces = escalation.lesson_for_line(
+    lesson, replaces = tracking.lesson_for_line(
         instructions, place, written["trigger"], added.timestamp() if added else 0
     )
-    proposal = None if dry_run else escalation.propose_tracking(history, instructions, lesson, replaces)
+    proposal = None if dry_run else tracking.propose_tracking(history, instructions, lesson, replaces)
     (followed,) = follow_lessons(history, [proposal.lesson if proposal and proposal.lesson else lesson])
     if followed.rung:
         followed.rung.command = ""  # it is no lesson yet

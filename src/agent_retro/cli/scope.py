@@ -197,6 +197,7 @@ def _repair(error: Exception, inode: int) -> str:
 
 
 def _inode() -> int:
+    """Tells the index that was opened from one that another process has put in its place."""
     try:
         return os.stat(index_file()).st_ino
     except OSError:

@@ -7,7 +7,6 @@ import os
 import time
 import tomllib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from agent_retro import __version__
@@ -19,6 +18,7 @@ from agent_retro.base.text import count, one_line, read_text
 from agent_retro.base.waiting import waiting_sessions
 from agent_retro.doctor.model import Check
 from agent_retro.interview.ledger import read_ledger
+from agent_retro.transcripts.codex.files import codex_home
 from agent_retro.transcripts.source import mapping, sequence
 
 RECENT_SECONDS = 7 * 86400
@@ -39,7 +39,7 @@ def check_plugin(project: Project) -> Iterator[Check]:
     firings = last_firings()
     for client, home, installed in (
         ("claude", claude_home(), _in_claude(project)),
-        ("codex", _codex_home(), _in_codex()),
+        ("codex", str(codex_home()), _in_codex()),
     ):
         name, fired = _CLIENTS[client], firings.get(client)
         if installed:
@@ -97,12 +97,8 @@ def _in_claude(project: Project) -> Check | None:
     return Check("plugin", "ok", f"Claude Code: {name} {__version__}")
 
 
-def _codex_home() -> str:
-    return os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex")
-
-
 def _in_codex() -> Check | None:
-    home = Path(_codex_home())
+    home = codex_home()
     try:
         config = tomllib.loads(read_text(home / "config.toml"))
     except (RetroError, ValueError, RecursionError):

@@ -11,8 +11,10 @@ import msgspec
 from agent_retro.history.packing import DamagedRecordError
 from agent_retro.history.places import Place
 from agent_retro.transcripts.model import Head
-from agent_retro.transcripts.source import Cursor
+from agent_retro.transcripts.source import Cursor, UnreadableError
 
+_CANNOT_BE_READ = "cannot be read"
+_OWN_FAULT = "retro failed"
 _SAMPLES = 16
 _SAMPLE_BYTES = 4096
 
@@ -37,6 +39,23 @@ class Entry(msgspec.Struct):
 
 
 _DECODER = msgspec.msgpack.Decoder(Entry)
+
+
+def problem_of(error: OSError | UnreadableError) -> str:
+    """Why a file was not read, in words for its user."""
+    return f"{_CANNOT_BE_READ} ({error.strerror})" if isinstance(error, OSError) else str(error)
+
+
+def own_fault(error: Exception, line: int) -> str:
+    """The problem for a fault of retro's with one file, which must not cost the user all the others."""
+    if os.environ.get("RETRO_DEBUG"):
+        raise error
+    return f"{_OWN_FAULT} at line {line} ({type(error).__name__})"
+
+
+def may_pass(problem: str) -> bool:
+    """Whether another try could succeed though the file is as it was."""
+    return problem.startswith((_CANNOT_BE_READ, _OWN_FAULT))
 
 
 def stamp(status: os.stat_result) -> tuple[int, int]:

@@ -36,17 +36,19 @@ class Coverage:
     def describe(self) -> str:
         """One sentence, or two if a format has drifted."""
         parts = [f"Read {count(self.files, 'file')}"]
-        lost = [count(len(self.skipped), "file")] * bool(self.skipped)
-        lost += [count(self.bad_lines, "damaged line")] * bool(self.bad_lines)
-        lost += [count(self.unknown_records, "record") + " of an unknown type"] * bool(self.unknown_records)
-        parts.append(f"skipped {', '.join(lost) or 'nothing'}")
+        lost = [
+            (len(self.skipped), count(len(self.skipped), "file")),
+            (self.bad_lines, count(self.bad_lines, "damaged line")),
+            (self.unknown_records, f"{count(self.unknown_records, 'record')} of an unknown type"),
+        ]
+        parts.append("skipped " + (", ".join(words for number, words in lost if number) or "nothing"))
         if self.kept_sessions:
             parts.append(f"{count(self.kept_sessions, 'session')} kept from deleted transcripts")
         if self.expired_sessions:
             parts.append(f"{count(self.expired_sessions, 'session')} past the retention period, with counts only")
         drifted = count(len(self.drifted), "file")
         drift = f" Much of {drifted} is in an unknown format, so work may be missing: update retro."
-        return "; ".join(parts) + "." + drift * bool(self.drifted)
+        return "; ".join(parts) + "." + (drift if self.drifted else "")
 
 
 def measure_coverage(updated: Updated, sessions: list[Session], *, everywhere: bool) -> Coverage:

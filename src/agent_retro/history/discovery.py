@@ -10,6 +10,7 @@ from pathlib import Path
 
 from agent_retro.base.folders import data_folder
 from agent_retro.base.projects import Project
+from agent_retro.history.catalog import problem_of
 from agent_retro.history.settings import HistorySettings
 from agent_retro.transcripts.readers import READERS
 
@@ -75,7 +76,7 @@ def _offer(found: Found, path: str, *, named: bool) -> None:
         status = os.stat(path)
         problem = "" if stat.S_ISREG(status.st_mode) else "not a regular file"
     except OSError as error:
-        problem = f"cannot be read ({error.strerror})"
+        problem = problem_of(error)
     if not problem and not path.isascii() and _printable(path) != path:
         problem = "its name is not valid Unicode"
     if problem and named:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from agent_retro.base.errors import RetroError
+from agent_retro.base.paths import portable
 from agent_retro.base.projects import Project
 from agent_retro.base.repository import is_excluded
 from agent_retro.history.cache import Cache
@@ -23,7 +24,7 @@ from agent_retro.history.settings import history_settings
 from agent_retro.history.signal import MESSAGES, Analysis, Signal
 from agent_retro.history.storage import StoredPages, load_sessions, resume, save
 from agent_retro.history.update import Progress, Update, current_rules, in_place
-from agent_retro.transcripts.model import Session, Step, portable
+from agent_retro.transcripts.model import Session, Step
 from agent_retro.transcripts.recorder import page_of
 
 SignalT = TypeVar("SignalT", bound=Signal)
@@ -200,11 +201,9 @@ class History:
             for (blob,) in self.database.connection.execute(query, (session.id, name))
             for item in unpack(blob, as_list)
         ]
-        return (
-            [pair for pair in listed if scope.covers(pair[1].time)]
-            if (scope.since or scope.until) and not only
-            else listed
-        )
+        if only or not (scope.since or scope.until):
+            return listed
+        return [(session, item) for session, item in listed if scope.covers(item.time)]
 
     def _load_page(self, session: str, page: int) -> list[Step]:
         return unpack_steps(StoredPages(self.database.connection, session).get(page))

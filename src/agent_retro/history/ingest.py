@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from agent_retro.base.redaction import Redactor
-from agent_retro.history.catalog import Entry, checksum
+from agent_retro.history.catalog import Entry, checksum, own_fault, problem_of
 from agent_retro.history.packing import pack, unpack, unpack_steps
 from agent_retro.history.signal import MESSAGES, REACH, Analysis, Signal
 from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
@@ -121,11 +121,9 @@ def _read_files(entries: list[Entry], recorder: Recorder) -> list[Entry]:
             READERS[head.agent].read(source, head, recorder)
             entry.complete, entry.problem = source.at_end, ""
         except (OSError, UnreadableError) as error:
-            entry.complete, entry.problem = True, _reason(error)
-        except Exception as error:  # a fault of ours with one file must not cost the user all the others
-            if os.environ.get("RETRO_DEBUG"):
-                raise
-            entry.complete, entry.problem = True, f"retro failed at line {entry.cursor.line} ({type(error).__name__})"
+            entry.complete, entry.problem = True, problem_of(error)
+        except Exception as error:
+            entry.complete, entry.problem = True, own_fault(error, entry.cursor.line)
         entry.session = session.id
         budget -= entry.cursor.offset - start
     return entries
@@ -134,10 +132,6 @@ def _read_files(entries: list[Entry], recorder: Recorder) -> list[Entry]:
 def _displaced(session: Session, path: str) -> Callable[[int], bool]:
     """A file that is read from its start displaces its own old content, and any file that has moved away."""
     return functools.cache(lambda file: session.files[file] == path or not os.path.exists(session.files[file]))
-
-
-def _reason(error: Exception) -> str:
-    return f"cannot be read ({error.strerror})" if isinstance(error, OSError) else str(error)
 
 
 def _all_pages(session: Session) -> list[int]:

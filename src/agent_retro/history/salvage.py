@@ -26,8 +26,7 @@ def salvage(damaged_inode: int) -> str:
             return "The index was damaged; another retro process has repaired it."
         aside = f"{path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
         draft = path + ".new"
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)):
-            pass
+        os.close(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600))  # SQLite would let others read it
         with contextlib.closing(connect(path)) as old, contextlib.closing(connect(draft)) as new:
             migrate(new, draft)
             with new:

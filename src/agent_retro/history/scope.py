@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 
+from agent_retro.base.paths import portable
 from agent_retro.base.projects import Project
-from agent_retro.transcripts.model import Session, portable
+from agent_retro.transcripts.model import Session
 
 
 @dataclass(frozen=True)

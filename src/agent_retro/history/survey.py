@@ -8,7 +8,7 @@ from collections.abc import Collection
 from agent_retro.base.code import code_mark
 from agent_retro.base.projects import Project
 from agent_retro.base.repository import is_excluded
-from agent_retro.history.catalog import Entry, checksum, stamp
+from agent_retro.history.catalog import Entry, checksum, may_pass, own_fault, problem_of, stamp
 from agent_retro.history.discovery import Found
 from agent_retro.history.forgetting import Forgotten
 from agent_retro.history.places import Places
@@ -58,7 +58,7 @@ def survey(
 
 def _continues(entry: Entry, status: os.stat_result, *, named: bool) -> bool:
     """Whether the file is as it was, or has only grown; the entry is brought up to date."""
-    if entry.problem.startswith(("cannot be read", "retro failed")) or (named and entry.head is None):
+    if may_pass(entry.problem) or (named and entry.head is None):
         return False
     if entry.readers != _readers() and (entry.problem or entry.cursor.unknown):
         return False  # newer readers may know what the old ones did not
@@ -77,10 +77,10 @@ def _first_look(path: str, status: os.stat_result, *, named: bool) -> Entry:
     entry = Entry(path, stamp(status), readers=_readers())
     try:
         entry.head = sniff(path, named=named)
-    except UnreadableError as error:
-        entry.problem = str(error)
-    except OSError as error:
-        entry.problem = f"cannot be read ({error.strerror})"
+    except (OSError, UnreadableError) as error:
+        entry.problem = problem_of(error)
+    except Exception as error:
+        entry.problem = own_fault(error, 1)
     return entry
 
 

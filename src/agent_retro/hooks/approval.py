@@ -37,7 +37,8 @@ def ask_before_approving(event: Event) -> Answer | None:
     lines = []
     for run, effect in runs[:_MOST_RUNS]:
         lines += [f"`{one_line(redact(' '.join(['retro', *run])), 200)}` {effect}.", *_changes(event, run)]
-    lines[_SHOWN_LINES - 1 :] = filter(None, [" | ".join(lines[_SHOWN_LINES - 1 :])])
+    if len(lines) > _SHOWN_LINES:
+        lines[_SHOWN_LINES - 1 :] = [" | ".join(lines[_SHOWN_LINES - 1 :])]
     reason = harmless("\n".join(lines))
     if len(reason) > _MAX_REASON or len(runs) > _MOST_RUNS:
         reason = reason[:_MAX_REASON] + "\n… and more. `retro review` shows all of it."

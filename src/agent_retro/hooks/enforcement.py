@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from agent_retro.base.environment import launcher
 from agent_retro.base.errors import RetroError
-from agent_retro.base.events import is_session_id, parse_events, read_log
-from agent_retro.base.folders import recording_disabled
+from agent_retro.base.events import parse_events, read_log
 from agent_retro.base.guard_log import append_entries, has_pass, read_entries, use_pass
 from agent_retro.base.hook_state import hook_settings
 from agent_retro.base.paths import from_top, portable
@@ -60,8 +59,8 @@ def enforce(event: Event, guards: list[Compiled]) -> Answer | None:
     return Answer(decision, reason="\n".join(said.get(decision, [])), context=context, message="\n".join(said["warn"]))
 
 
-def follow_up(event: Event, guards: list[Compiled]) -> Answer | None:
-    """For a call that has run."""
+def note_result(event: Event, guards: list[Compiled]) -> Answer | None:
+    """For a call that has run: give hints, and log overrides and what an order must remember."""
     if event.payload.get("is_interrupt") is True:
         return None
     triggers = [(guard, parse_trigger(guard["trigger"])) for guard in guards]
@@ -88,9 +87,8 @@ def _act(event: Event, call: Call) -> Act:
         real = from_top(os.path.realpath(found), "", tops) if os.path.isabs(found) else found
         return found if os.path.isabs(real) else real
 
-    sort = "edit" if call.action == "write" else call.action
     return Act(
-        sort,
+        call.sort,
         call.command,
         tool=event.tool,
         path=call.path,
@@ -135,7 +133,7 @@ def _hit(event: Event, guard: Compiled, trigger: Trigger, acts: list[Act]) -> Hi
 
 def _saw_enough(event: Event, guard: Compiled, trigger: Trigger) -> bool:
     """Only a guard that was there all along can say that something has not been done in this session."""
-    if not _recording(event):
+    if not event.recorded:
         return False
     if trigger.since or not trigger.needs:
         return True
@@ -178,20 +176,21 @@ def _words(hit: Hit, action: str) -> str:
 
 
 def _asked(event: Event) -> set[str]:
-    call = event.text("tool_use_id")[:100]
-    entries = read_entries(event.session) if call and _recording(event) else []
+    """The guards that had the user asked about this very call."""
+    call = _call_id(event)
+    entries = read_entries(event.session) if call and event.recorded else []
     return {entry["guard"] for entry in entries if entry["action"] == "ask" and entry.get("call") == call}
 
 
 def _log(event: Event, firings: list[tuple[Hit, str]]) -> None:
-    if not firings or not _recording(event):
+    if not firings or not event.recorded:
         return
     from agent_retro.base.redaction import Redactor
 
     redact = Redactor(hook_settings(event.checkout)["patterns"]).redact
     acts = {hit.act for hit, _ in firings}
     shown = {act: one_line(redact((act.text or act.locate(act.path))[:32_000]), _QUOTED_CHARACTERS) for act in acts}
-    call = event.text("tool_use_id")[:100]
+    call = _call_id(event)
     entries = [
         {"action": action, "guard": hit.name, "project": hit.guard["project"], "call": call, "command": shown[hit.act]}
         for hit, action in firings
@@ -201,11 +200,11 @@ def _log(event: Event, firings: list[tuple[Hit, str]]) -> None:
 
 def _append(event: Event, entries: list[dict[str, Any]]) -> None:
     try:
-        if _recording(event):
+        if event.recorded:
             append_entries(event.session, entries)
     except (OSError, RetroError):
         return  # a full disk, or on Windows a busy lock, is no reason to hold back the answer
 
 
-def _recording(event: Event) -> bool:
-    return is_session_id(event.session) and not recording_disabled()
+def _call_id(event: Event) -> str:
+    return event.text("tool_use_id")[:100]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def before(event: Event) -> Answer | None:
     """Warn, ask or deny."""
     guards = _cued(event, _accepted(event), "before")
-    if not guards or not _has_matcher():
+    if not guards or not _load_matcher():
         return None
     from agent_retro.hooks.enforcement import enforce
 
@@ -32,21 +32,21 @@ def after(event: Event) -> Answer | None:
     if any(guard["mode"] == "hint" for guard in guards):
         printed = " ".join([event.output, *(call.path for call in event.calls)]).lower()
         guards = [one for one in guards if any(word in printed for word in one["printed"])]
-    if not guards or not _has_matcher():
+    if not guards or not _load_matcher():
         return None
-    from agent_retro.hooks.enforcement import follow_up
+    from agent_retro.hooks.enforcement import note_result
 
-    return follow_up(event, guards)
+    return note_result(event, guards)
 
 
 def _accepted(event: Event) -> list[Compiled]:
-    folder = os.path.join(data_folder(), "guards")
+    folder = os.path.join(data_folder(), "guards")  # as `guards_folder`, whose module every call would have to load
     stores = [os.path.join(folder, name) for name in list_folder(folder) if name.endswith(".json")]
     if not stores or not event.calls:
         return []
 
     def build() -> list[Compiled]:
-        if not _has_matcher():
+        if not _load_matcher():
             raise ImportError("Guards are idle, because retro's packages are missing. Run the plugin's bin/retro.")
         from agent_retro.lessons.guards.acceptance import compile_guards
 
@@ -63,14 +63,11 @@ def _cued(event: Event, guards: list[Compiled], moment: str) -> list[Compiled]:
         return []
     from agent_retro.triggers.cues import flatten, may_fit
 
-    calls = [
-        ("edit" if call.action == "write" else call.action, flatten(call.command, call.path, call.added, event.cwd))
-        for call in event.calls
-    ]
+    calls = [(call.sort, flatten(call.command, call.path, call.added, event.cwd)) for call in event.calls]
     return [guard for guard in guards if any(may_fit(guard[moment], sort, flat) for sort, flat in calls)]
 
 
-def _has_matcher() -> bool:
+def _load_matcher() -> bool:
     from agent_retro.base.environment import load_dependencies
 
     return load_dependencies()

@@ -6,7 +6,6 @@ import os
 import sys
 
 from agent_retro.base.errors import RetroError
-from agent_retro.base.events import is_session_id
 from agent_retro.base.folders import recording_disabled
 from agent_retro.base.hook_state import first_today, hook_settings, log_error, note_firing
 from agent_retro.base.quickjson import dumps, loads
@@ -54,8 +53,7 @@ def respond(given: bytes) -> str:
     else:
         folders = (event.cwd, os.environ.get("CLAUDE_PROJECT_DIR", ""), *(call.path for call in event.calls))
         if not any(is_excluded(folder, settings["exclude"]) for folder in folders):
-            recording = not recording_disabled() and is_session_id(event.session)
-            duties = [duty for duty in (_firing, *_DUTIES[event.name]) if recording or duty is _guard]
+            duties = [duty for duty in (_firing, *_DUTIES[event.name]) if event.recorded or duty is _guard]
             answers += [_attempt(duty, event, settings) for duty in duties]
     result = reply(event.name, [answer for answer in answers if answer])
     return dumps(result) if result else ""

@@ -65,8 +65,9 @@ def _offer(event: Event, settings: dict[str, Any], activity: Activity, reasons: 
     due = len(waiting) >= settings["offer_sessions"] or days >= settings["offer_days"]
     if not waiting or not due or not first_today("offer"):
         return ""
-    which = "this one" if reasons else "the latest"
-    sessions = f"{len(waiting)} sessions are" if len(waiting) > 1 else "a session is"
-    age = f", {'the oldest ' * (len(waiting) > 1)}for {days} days" if days > 1 else ""
-    work = f"{which}: " * (len(waiting) > 1) + ", ".join(reasons or waiting[-1][1])
+    sessions, oldest, work = "a session is", "", ", ".join(reasons or waiting[-1][1])
+    if len(waiting) > 1:
+        sessions, oldest = f"{len(waiting)} sessions are", "the oldest "
+        work = f"{'this one' if reasons else 'the latest'}: {work}"
+    age = f", {oldest}for {days} days" if days > 1 else ""
     return f"retro: {sessions} waiting{age} ({work}). For a short retrospective, type {skill_command(event)}"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from agent_retro.base.events import is_session_id
+from agent_retro.base.folders import recording_disabled
 from agent_retro.base.repository import find_checkout, project_root
 
 TYPE_CHECKING = False
@@ -23,6 +25,11 @@ class Call:
         self.path = path
         self.added = added
         self.removed = removed
+
+    @property
+    def sort(self) -> str:
+        """The sort of act that it is to a trigger, for which writing a file is editing it."""
+        return "edit" if self.action == "write" else self.action
 
 
 class Event:
@@ -44,6 +51,11 @@ class Event:
 
     def text(self, key: str) -> str:
         return _text(self.payload, key)
+
+    @property
+    def recorded(self) -> bool:
+        """Whether anything may be logged of this session."""
+        return is_session_id(self.session) and not recording_disabled()
 
     @property
     def output(self) -> str:

@@ -161,13 +161,11 @@ def _count(
             breach.mistakes += 1
             breach.last = step.time
             breach.stopped += step.status == "refused"
-    told_in, untold_in = (
-        Sample(session.started, chances[told], breaches[told].mistakes if told in breaches else 0)
-        if chances[told]
-        else None
-        for told in (True, False)
-    )
-    return told_in, untold_in, [] if earlier else list(breaches.values())
+    samples = {
+        told: Sample(session.started, number, breaches[told].mistakes if told in breaches else 0)
+        for told, number in chances.items()
+    }
+    return samples.get(True), samples.get(False), [] if earlier else list(breaches.values())
 
 
 def _effect(instructions: Instructions, subject: _Subject, rows: list[tuple[Session, _Tally]]) -> Effect:

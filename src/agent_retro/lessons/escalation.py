@@ -1,34 +1,30 @@
-"""A rung of the ladder, or a line to follow, as something that waits for approval."""
+"""A rung of the ladder as something that waits for approval."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from typing import Any
 
 import msgspec
 
-from agent_retro.base.errors import RetroError
 from agent_retro.base.text import one_line
 from agent_retro.history.history import History
 from agent_retro.instructions.changes import Change, add_lines, rewrite
-from agent_retro.instructions.dates import first_mention, line_date
 from agent_retro.instructions.markdown import without_bullet
 from agent_retro.instructions.model import Instructions, Line
-from agent_retro.lessons.applied import list_lessons, team_record
 from agent_retro.lessons.editing import edited
 from agent_retro.lessons.effect import Effect
 from agent_retro.lessons.exposure import lines_of
 from agent_retro.lessons.guards.acceptance import list_guards, propose_guard
-from agent_retro.lessons.guards.files import MAX_REASON, Guard, make_guard
+from agent_retro.lessons.guards.files import MAX_REASON, Guard, guard_name, make_guard
 from agent_retro.lessons.guards.replay import replay
-from agent_retro.lessons.ladder import Rung, guard_name
+from agent_retro.lessons.ladder import Rung
 from agent_retro.lessons.model import Lesson, Proposal
 from agent_retro.lessons.proposing import propose_changes
 from agent_retro.lessons.request import Edit, Request
 from agent_retro.lessons.routing import route
+from agent_retro.lessons.tracking import unrecording
 from agent_retro.signals.failures import Failure
-from agent_retro.triggers.parsing import parse_trigger
 
 
 def propose_rung(history: History, instructions: Instructions, effect: Effect, rung: Rung) -> Proposal | Guard | None:
@@ -50,7 +46,7 @@ def propose_rung(history: History, instructions: Instructions, effect: Effect, r
         changes, successor = _moved(instructions, lesson, lines, rung, agents)
     return propose_changes(
         history,
-        [*changes, *_unrecording(instructions, lesson)],
+        [*changes, *unrecording(instructions, lesson)],
         kind=rung.kind,
         reason=f"{one_line(lesson.text, 120)} {effect.reason if rung.number else ''} {rung.text}",
         finding=lesson.finding,
@@ -103,11 +99,6 @@ def _removal(instructions: Instructions, lines: list[Line]) -> list[Change]:
     return edited(instructions, edits)
 
 
-def _unrecording(instructions: Instructions, lesson: Lesson) -> list[Change]:
-    record = team_record(instructions.project, lesson.id)
-    return [rewrite(instructions.project, record, None)] if record.is_file() else []
-
-
 def _guard(history: History, lesson: Lesson, written: dict[str, Any], *, with_fix: bool) -> Guard:
     fix = _what_worked(history, written) if with_fix else ""
     reason = f"{one_line(lesson.text, MAX_REASON - 200)} Last time, this worked: `{fix}`" if fix else lesson.text
@@ -129,43 +120,3 @@ def _what_worked(history: History, written: dict[str, Any]) -> str:
     ]
     counted = Counter(fix for _, fix in dict.fromkeys(reversed(fixes)))
     return one_line(counted.most_common(1)[0][0], 160) if counted else ""
-
-
-def lesson_for_line(
-    instructions: Instructions, place: str, written: dict[str, Any], added: float
-) -> tuple[Lesson, str]:
-    """A lesson of `FILE:LINE`, or of a lesson's id with another trigger; and the id of the one that it replaces."""
-    parse_trigger(written)
-    project, lessons = instructions.project, list_lessons(instructions.project, problems=[])
-    known = next((one for one in lessons if one.id == place), None)
-    if not known:
-        line = _line_at(instructions, place)
-        known = next((one for one in lessons if any(at is line for at in lines_of(instructions, one))), None)
-    if known:
-        return msgspec.structs.replace(known, trigger=written, since=added or known.since), known.id
-    text = without_bullet(line.text).lstrip("# ").strip()
-    # A line that was only moved or indented since is as old as its words.
-    dates = filter(None, (line_date(project, line), first_mention(project, line.file, text) if len(text) > 20 else 0))
-    since = added or min(dates, default=0.0)
-    if not since:
-        raise RetroError(f"Nothing tells when {line.place} was written. Say so with --added DATE.")
-    return Lesson(text=text, file=line.file.name, line=line.text.strip(), trigger=written, since=since), ""
-
-
-def propose_tracking(history: History, instructions: Instructions, lesson: Lesson, replaces: str) -> Proposal:
-    changes = _unrecording(instructions, lesson) if replaces else []
-    reason = f"Measure whether this is followed: {one_line(lesson.text, 160)}"
-    return propose_changes(history, changes, kind="track", reason=reason, lesson=lesson, retires=replaces)
-
-
-def _line_at(instructions: Instructions, place: str) -> Line:
-    name, _, number = place.rpartition(":")
-    if not name or not re.fullmatch(r"[0-9]{1,9}", number):
-        raise RetroError(f"{place!r} is neither a lesson's id nor a line such as CLAUDE.md:12.")
-    file = instructions.file(name)
-    if file is None:
-        raise RetroError(f"{name} is none of the agents' instruction files. Name it from the top of the project.")
-    line = next((line for line in file.lines if line.number == int(number)), None)
-    if line is None:
-        raise RetroError(f"Line {number} of {file.name} says nothing.")
-    return line

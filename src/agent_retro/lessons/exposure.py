@@ -6,11 +6,12 @@ import os
 from collections.abc import Sequence
 
 from agent_retro.base.git import git
+from agent_retro.base.paths import portable
 from agent_retro.base.projects import Project
 from agent_retro.instructions.model import AGENT_NAMES, Instructions, Line
 from agent_retro.lessons.model import Lesson
 from agent_retro.transcripts.excerpt import GAP
-from agent_retro.transcripts.model import Session, Step, portable
+from agent_retro.transcripts.model import Session, Step
 from agent_retro.triggers.matching import holds
 from agent_retro.triggers.model import Pattern
 from agent_retro.triggers.timeline import Timeline

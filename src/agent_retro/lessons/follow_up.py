@@ -75,9 +75,11 @@ def follow_guards(project: Project, problems: list[str], history: History | None
 def _obsolete(history: History, standings: list[Standing]) -> dict[str, str]:
     retired = {one.retires for one in list_proposals(history.project) if one.state == "applied" and not one.lesson}
     stand_ins = [Lesson(text=one.guard.reason, trigger=one.guard.trigger, since=one.since) for one in standings]
-    return {
-        one.guard.name: "its lesson was retired"
-        if one.guard.lesson and one.guard.lesson in retired
-        else gone_subject(history, one.guard.trigger, one.since, effect.last_chance)
-        for one, effect in zip(standings, measure(history, stand_ins), strict=True)
-    }
+    reasons = {}
+    for standing, effect in zip(standings, measure(history, stand_ins), strict=True):
+        guard = standing.guard
+        if guard.lesson and guard.lesson in retired:
+            reasons[guard.name] = "its lesson was retired"
+        else:
+            reasons[guard.name] = gone_subject(history, guard.trigger, standing.since, effect.last_chance)
+    return reasons

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -19,7 +18,6 @@ from agent_retro.lessons.guards.alternatives import better_guard
 from agent_retro.lessons.guards.replay import Replay, replay
 from agent_retro.lessons.retirement import gone_subject
 from agent_retro.lessons.verdicts import RECURRENCE
-from agent_retro.triggers.derivation import listed
 from agent_retro.triggers.parsing import parse_trigger
 
 Kind = Literal["promote", "import", "rule", "skill", "hint", "guard", "tighten", "retire", "advice"]
@@ -161,18 +159,3 @@ def _foreseeable(effect: Effect, written: dict[str, Any]) -> dict[str, Any] | No
 
 def _replayed(history: History, written: dict[str, Any]) -> Replay:
     return history.cached("replay", repr(written), Replay, lambda: replay(history, written))
-
-
-def guard_name(written: dict[str, Any], taken: Sequence[str] = ()) -> str:
-    """A few words of the trigger."""
-    subject = next(
-        (
-            listed(written[key])[0]
-            for key in ("command", "purpose", "added", "edit", "read", "path", "error", "output")
-            if key in written
-        ),
-        "",
-    )
-    stem = "-".join(re.findall(r"[a-z0-9]+", subject.lower())[:4])[:40].strip("-") or "guard"
-    names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
-    return next(name for name in names if name not in taken)

@@ -7,10 +7,11 @@ from typing import Any
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.git import git
+from agent_retro.base.paths import is_rooted
 from agent_retro.history.history import History
 from agent_retro.triggers.model import Pattern
 from agent_retro.triggers.parsing import parse_trigger
-from agent_retro.triggers.wildcards import is_outside, path_fits
+from agent_retro.triggers.wildcards import path_fits
 
 IDLE_SESSIONS = 30
 IDLE_DAYS = 60
@@ -48,7 +49,7 @@ def _globs(pattern: Pattern) -> tuple[str, ...]:
 def _were_deleted(history: History, globs: list[str]) -> bool:
     """A file that git never knew may be an ignored one, or one that the lesson says not to create."""
     checkout = history.project.checkout
-    if any(is_outside(glob) or ("*" not in glob and os.path.exists(checkout / glob)) for glob in globs):
+    if any(is_rooted(glob) or ("*" not in glob and os.path.exists(checkout / glob)) for glob in globs):
         return False
 
     def any_fits(listing: str) -> bool:

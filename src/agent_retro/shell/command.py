@@ -57,6 +57,12 @@ class Command(NamedTuple):
         name = self.arguments[0].replace("\\", "/").rpartition("/")[2]
         return name if name[:1].isalnum() and " " not in name else ""
 
+    @property
+    def edits_in_place(self) -> bool:
+        return self.program in ("sed", "perl") and any(
+            flag.startswith(("-i", "-pi", "--in-place")) for flag in self.flags
+        )
+
     def has_flag(self, flag: str) -> bool:
         """Whether the flag is given, also as one letter of a bundle such as `-rf`."""
         if flag in self.flags:

@@ -85,7 +85,7 @@ def purpose_of(command: Command) -> Purpose:
             ]
             named = next((found for found in (tool, *later) if found in CHECKS), named)
         return named or own or ("run" if command.subcommand[0] == "run" else "")
-    if program in ("sed", "perl") and any(flag.startswith(("-i", "-pi", "--in-place")) for flag in command.flags):
+    if command.edits_in_place:
         return "edit"
     if own in ("read", "print") and _writes(command):
         return "edit"

@@ -9,17 +9,19 @@ import html
 import os
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from agent_retro.base.paths import portable
 from agent_retro.base.text import strip_escapes
 from agent_retro.transcripts.codex.calls import patch_steps
 from agent_retro.transcripts.markup import is_wrapped
-from agent_retro.transcripts.model import Action, Head, Refuser, Status, Step, portable
-from agent_retro.transcripts.recorder import Recorder
-from agent_retro.transcripts.source import Source, integer, mapping, moment, sequence, string
+from agent_retro.transcripts.model import Action, Head, Refuser, Status, Step
+from agent_retro.transcripts.recorder import Recorder, part_key
+from agent_retro.transcripts.source import Source, first_string, integer, mapping, moment, sequence, string
 
 AGENT = "copilot"
 
@@ -211,7 +213,7 @@ class _Reading:
             self.state.waits[call] = waited
         elif tool == "apply_patch":
             for position, step in enumerate(patch_steps(string(arguments) or string(given.get("input")))):
-                self._add(step, f"{call}+{position}" if position else call)
+                self._add(step, part_key(call, position))
         elif tool != "report_intent":  # sets the status line
             self._add(_call_step(tool, given), call)
 
@@ -233,10 +235,11 @@ class _Reading:
         part: Step | None = step
         position = 0
         while part:  # a patch has a step for each file
-            text = "" if position else part.output * waited + output
+            earlier = part.output if waited else ""
+            text = "" if position else earlier + output
             self.recorder.finish(part, status, text, at=self.time, exit_code=code, refused_by=refuser)
             position += 1
-            part = self.recorder.step(f"{call}+{position}")
+            part = self.recorder.step(part_key(call, position))
         if (
             step.action == "ask"
             and output.startswith("User responded: ")
@@ -276,9 +279,7 @@ class _Reading:
 
 
 def _call_step(tool: str, given: dict[str, Any]) -> Step:
-    def field(*names: str) -> str:
-        return next(filter(None, (string(given.get(name)) for name in names)), "")
-
+    field = partial(first_string, given)
     action = _ACTIONS.get(field("command") if tool == "str_replace_editor" else tool, "other")
     step = Step("call", tool=tool, action=action)
     if action in ("read", "edit", "write"):

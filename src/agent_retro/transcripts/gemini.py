@@ -12,6 +12,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,17 @@ from agent_retro.base.text import read_text
 from agent_retro.transcripts.markup import between, is_wrapped, without
 from agent_retro.transcripts.model import Action, Head, Refuser, Status, Step
 from agent_retro.transcripts.recorder import Recorder
-from agent_retro.transcripts.source import Source, integer, loose_json, mapping, moment, sequence, string, text_of
+from agent_retro.transcripts.source import (
+    Source,
+    first_string,
+    integer,
+    loose_json,
+    mapping,
+    moment,
+    sequence,
+    string,
+    text_of,
+)
 
 AGENT = "gemini"
 
@@ -259,9 +270,7 @@ def _is_content(content: object) -> bool:
 
 
 def _call_step(tool: str, given: dict[str, Any]) -> Step:
-    def field(*names: str) -> str:
-        return next(filter(None, (string(given.get(name)) for name in names)), "")
-
+    field = partial(first_string, given)
     step = Step("call", tool=tool, action=_ACTIONS.get(tool, "other"))
     if step.action == "shell":
         step.text, step.cwd = field("command"), field("dir_path", "directory")

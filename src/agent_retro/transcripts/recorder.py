@@ -45,6 +45,11 @@ def text_key(prefix: str, text: str) -> str:
     return f"{prefix}:{zlib.crc32(text.encode()):x}"
 
 
+def part_key(call: str, position: int) -> str:
+    """The key of one file's step in a call that patches several. The first stands for the call itself."""
+    return f"{call}+{position}" if position else call
+
+
 class Recorder:
     """Grows one session. A step's key says which step it is, in whichever file or fork it is met again."""
 

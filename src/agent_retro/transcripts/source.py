@@ -143,6 +143,11 @@ def string(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
+def first_string(fields: dict[str, Any], *names: str) -> str:
+    """The first of these fields that holds any text."""
+    return next(filter(None, (string(fields.get(name)) for name in names)), "")
+
+
 def mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from agent_retro.base.paths import is_rooted
 from agent_retro.shell import Command
-from agent_retro.triggers.wildcards import fits, is_outside
+from agent_retro.triggers.wildcards import fits
 
 _CHANGES_ALL = frozenset({"rm", "mv", "tee", "touch", "del", "remove-item", "move-item"})
 _CHANGES_LAST = frozenset({"cp", "copy", "copy-item"})
@@ -115,13 +116,14 @@ def touched(commands: Sequence[Command], at: int, how: str) -> list[str]:
     if how == "read" and command.purpose == "read":
         paths += _operands(command)
     elif how == "path" and command.purpose not in _PROSE:
-        paths += _operands(command) + [command.path] * ("/" in command.path)
+        paths += _operands(command) + ([command.path] if "/" in command.path else [])
     folder = _folder(commands, at) if paths else ""
-    return [path if is_outside(path) else folder + path for path in paths if path and "\n" not in path]
+    return [path if is_rooted(path) else folder + path for path in paths if path and "\n" not in path]
 
 
 def _operands(command: Command) -> list[str]:
-    return list(command.arguments[command.program in _TAKES_SCRIPT :])
+    """The arguments, less the script or pattern that some programs take first."""
+    return list(command.arguments[1:] if command.program in _TAKES_SCRIPT else command.arguments)
 
 
 def _edited(command: Command) -> list[str]:
@@ -133,7 +135,7 @@ def _edited(command: Command) -> list[str]:
         paths += command.arguments[-1:]
     elif program in _CHANGES_FIRST:
         paths += command.arguments[:1]
-    elif program in ("sed", "perl") and any(flag.startswith(("-i", "-pi", "--in-place")) for flag in command.flags):
+    elif command.edits_in_place:
         paths += [word for word in command.arguments if word][1:]  # BSD's sed has an empty word after -i
     return paths
 
@@ -144,5 +146,5 @@ def _folder(commands: Sequence[Command], at: int) -> str:
     for earlier in commands[max(0, at - _MAX_MOVES) : at]:
         if earlier.purpose == "navigate" and within[: len(earlier.within)] == earlier.within:
             target = earlier.arguments[0] if earlier.arguments else "~"
-            folder = f"{target}/" if is_outside(target) else f"{folder}{target}/"
+            folder = f"{target}/" if is_rooted(target) else f"{folder}{target}/"
     return folder

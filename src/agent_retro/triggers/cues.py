@@ -80,7 +80,9 @@ def _of_signature(glob: str) -> list[str]:
     cause, named, subject = glob.partition(": ")
     if cause == "shell":  # a slip in quoting may show as another program's complaint
         cues += ["syntaxerror", "indentationerror", "not found"]
-    return [*cues, _longest_word(subject)] if named else cues if cues and "*" not in glob else [""]
+    if named:
+        return [*cues, _longest_word(subject)]
+    return cues if cues and "*" not in glob else [""]  # the empty text is in every output
 
 
 def _longest_word(glob: str) -> str:

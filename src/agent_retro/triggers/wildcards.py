@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from agent_retro.base.paths import is_rooted
+
 MAX_DEPTH = 256
 
 
@@ -34,7 +36,7 @@ def path_fits(glob: str, path: str) -> bool:
 
     Paths are from the top of the project. One outside it fits only a glob that is absolute too.
     """
-    if is_outside(path) != is_outside(glob) or path.count("/") > MAX_DEPTH:
+    if is_rooted(path) != is_rooted(glob) or path.count("/") > MAX_DEPTH:
         return False
     if glob.endswith("/"):
         glob += "**"
@@ -50,7 +52,3 @@ def path_fits(glob: str, path: str) -> bool:
         if not reached:
             return False
     return len(names) in reached
-
-
-def is_outside(path: str) -> bool:
-    return path.startswith(("/", "~", "$")) or path[1:3] == ":/"

@@ -17,7 +17,7 @@ from agent_retro.base.projects import Project, find_project
 from agent_retro.base.snapshot import short_key
 from agent_retro.instructions.targets import resolved
 from agent_retro.lessons.discretion import private_part, secret_in
-from agent_retro.lessons.guards.files import Guard, failed_examples, guard_path, read_guards
+from agent_retro.lessons.guards.files import Guard, failed_examples, guard_files, guard_path, read_guards
 from agent_retro.lessons.journal import Write, commit, deciding
 from agent_retro.lessons.records import encoded, read_record, record_bytes
 from agent_retro.triggers.cues import cues_of, printed_cues
@@ -129,10 +129,10 @@ def remove_guard(project: Project, name: str) -> list[Path]:
     """Delete its file, also one that cannot be read, and the decision on it. Returns what was deleted."""
     with deciding(f"retro guard remove {name}"):
         store = _load(project)
-        folders = [guard_path(project, "", team=team).parent for team in (False, True)]
-        paths = [path for folder in folders for path in folder.glob("*.toml") if path.stem == name][:1]
+        files = guard_files(project, team=False) + guard_files(project, team=True)
+        paths = [path for path in files if path.stem == name][:1]  # the user's own hides the team's, and goes first
         if not store.guards.pop(name, None) and not paths:
-            find_guard(project, name)
+            find_guard(project, name)  # raises, with the names that there are
         if any(path.is_symlink() or not resolved(project, path).is_file() for path in paths):
             raise RetroError(f"{paths[0]} is no plain file. Delete it by hand.")
         _save(project, store, [Write(path, record_bytes(path), None) for path in paths])
@@ -142,36 +142,29 @@ def remove_guard(project: Project, name: str) -> list[Path]:
 def compile_guards(checkout: str) -> list[dict[str, Any]]:
     """What the hook needs of the active guards, in plain values: it decides by the cues whether to look closer."""
     project = find_project(checkout, remember=False)
-    compiled = []
-    for name, accepted in _load(project).guards.items():
-        if not accepted.enabled:
-            continue
-        guard, trigger = accepted.guard, parse_trigger(accepted.guard.trigger)
-        path = guard_path(project, name, team=guard.team)
-        # After a question, the call's end is what shows that the user said yes.
-        watched = [
-            *trigger.needs,
-            *trigger.since,
-            *trigger.after,
-            *[trigger.mistake] * (accepted.mode in ("hint", "ask")),
-        ]
-        compiled.append(
-            {
-                "name": name,
-                "project": project.id,
-                "key": short_key(guard.text + str(accepted.since)),
-                "file": os.fspath(path.relative_to(project.checkout) if guard.team else path),
-                "text": guard.text,
-                "reason": guard.reason,
-                "trigger": guard.trigger,
-                "mode": accepted.mode,
-                "since": accepted.since,
-                "before": cues_of([trigger.mistake] * (accepted.mode != "hint")),
-                "after": cues_of(watched),
-                "printed": printed_cues(trigger.mistake) if accepted.mode == "hint" and not trigger.ordered else [""],
-            }
-        )
-    return compiled
+    return [_compiled(project, accepted) for accepted in _load(project).guards.values() if accepted.enabled]
+
+
+def _compiled(project: Project, accepted: Accepted) -> dict[str, Any]:
+    guard, trigger, hints = accepted.guard, parse_trigger(accepted.guard.trigger), accepted.mode == "hint"
+    path = guard_path(project, guard.name, team=guard.team)
+    watched = [*trigger.needs, *trigger.since, *trigger.after]
+    if hints or accepted.mode == "ask":  # after a question, the call's end is what shows that the user said yes
+        watched.append(trigger.mistake)
+    return {
+        "name": guard.name,
+        "project": project.id,
+        "key": short_key(guard.text + str(accepted.since)),
+        "file": os.fspath(path.relative_to(project.checkout) if guard.team else path),
+        "text": guard.text,
+        "reason": guard.reason,
+        "trigger": guard.trigger,
+        "mode": accepted.mode,
+        "since": accepted.since,
+        "before": cues_of([] if hints else [trigger.mistake]),
+        "after": cues_of(watched),
+        "printed": printed_cues(trigger.mistake) if hints and not trigger.ordered else [""],
+    }
 
 
 def _sharing(project: Project, guard: Guard) -> list[Write]:

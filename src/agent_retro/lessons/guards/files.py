@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ MAX_REASON = 600
 MAX_EXAMPLES = 100
 
 _NAME = re.compile(r"\w[\w-]{0,59}")
+_NAMING_KEYS = ("command", "purpose", "added", "edit", "read", "path", "error", "output")
 _PASTED = {
     "= *[“‘„«]": "curly quotes, where TOML needs straight ones",
     "[\u00a0\u202f\u200b]": "no-break or invisible spaces, where TOML needs plain ones",
@@ -49,14 +51,30 @@ class Guard(msgspec.Struct, kw_only=True):
 
 
 def guard_path(project: Project, name: str, *, team: bool) -> Path:
-    return (project.checkout / TEAM_FOLDER if team else project.data) / "guards" / f"{name}.toml"
+    return _folder(project, team) / f"{name}.toml"
+
+
+def guard_files(project: Project, *, team: bool) -> list[Path]:
+    return sorted(_folder(project, team).glob("*.toml"))
+
+
+def _folder(project: Project, team: bool) -> Path:
+    return (project.checkout / TEAM_FOLDER if team else project.data) / "guards"
+
+
+def guard_name(written: dict[str, Any], taken: Sequence[str] = ()) -> str:
+    """A few words of the trigger, and a number if that is taken."""
+    subject = next((listed(written[key])[0] for key in _NAMING_KEYS if key in written), "")
+    stem = "-".join(re.findall(r"[a-z0-9]+", subject.lower())[:4])[:40].strip("-") or "guard"
+    names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)
 
 
 def read_guards(project: Project, problems: list[str]) -> list[Guard]:
     """The user's own, then the team's. A file that cannot be used is described in `problems`."""
     guards: dict[str, Guard] = {}
     for team in (False, True):
-        for path in sorted(guard_path(project, "", team=team).parent.glob("*.toml")):
+        for path in guard_files(project, team=team):
             try:
                 guard = msgspec.structs.replace(read_guard(path, path.stem), team=team)
             except RetroError as error:

@@ -65,7 +65,7 @@ def call_step(tool: str, given: dict[str, Any]) -> Step:
         step.text = string(given.get("url") or given.get("query"))
     elif action == "agent":
         step.text = f"{string(given.get('description'))}\n{string(given.get('prompt'))}".strip()
-        step.name, step.tag = string(given.get("subagent_type")) or "general-purpose", ""
+        step.name = string(given.get("subagent_type")) or "general-purpose"
     elif action == "skill":
         name, _, arguments = string(given.get("skill") or given.get("command")).lstrip("/").partition(" ")
         step.name, step.text = name, string(given.get("args")) or arguments

@@ -15,9 +15,12 @@ from agent_retro.transcripts.source import mapping, moment, string, text_of
 AGENT = "codex"
 
 
+def codex_home() -> Path:
+    return Path(os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex"))
+
+
 def roots() -> list[Path]:
-    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser()
-    return [home / "sessions", home / "archived_sessions"]
+    return [codex_home() / "sessions", codex_home() / "archived_sessions"]
 
 
 def sniff(path: str, records: Sequence[dict[str, Any]]) -> Head | None:

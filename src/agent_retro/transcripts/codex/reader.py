@@ -15,7 +15,7 @@ from agent_retro.transcripts.codex import calls
 from agent_retro.transcripts.codex.files import thread_role
 from agent_retro.transcripts.codex.prompts import client_step, is_clients, prompt_step
 from agent_retro.transcripts.model import Head, Step
-from agent_retro.transcripts.recorder import Recorder, text_key
+from agent_retro.transcripts.recorder import Recorder, part_key, text_key
 from agent_retro.transcripts.source import Source, integer, loose_json, mapping, moment, sequence, string, text_of
 
 _DECODER = msgspec.json.Decoder(dict[str, Any])
@@ -254,7 +254,7 @@ class _Reading:
         if not self.state.turn:
             self.state.said = {}
         for position, step in enumerate(steps):
-            self._add(f"{call}+{position}" if position else call, step)
+            self._add(part_key(call, position), step)
 
     def _output(self, call: str, output: str) -> None:
         state = self.state
@@ -281,7 +281,7 @@ class _Reading:
 
     def _finish(self, call: str, result: calls.Result) -> None:
         position = 0
-        while step := self.recorder.step(f"{call}+{position}" if position else call):
+        while step := self.recorder.step(part_key(call, position)):
             if step.exit_code is None:
                 output = "" if position else result.output
                 self.recorder.finish(
