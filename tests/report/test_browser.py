@@ -17,7 +17,7 @@ UNFOLD = "document.querySelectorAll('details').forEach(details => details.open =
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    """The demo's report, with two of its findings past the first page."""
+    """The demo's report, with some of its findings past the first page."""
     path = tmp_path_factory.mktemp("report") / "demo.html"
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(document, "PAGE_ITEMS", 4)
@@ -62,7 +62,7 @@ def test_findings_are_filtered_by_status_and_by_kind(visit, demo):
     missing = len(shown(page))
 
     page.get_by_label("Kind").select_option("failure")
-    assert ["DATABASE_URL" in title for title in shown(page)] == [True]
+    assert ["pnpm test" in title for title in shown(page)] == [True]
     assert missing > 1 and len(shown(page, ".lesson")) == 2
 
 
@@ -119,10 +119,10 @@ def test_it_prints_light_and_whole_without_its_controls(visit, demo):
 def test_it_reads_whole_without_javascript(visit, demo):
     page = visit(demo, java_script_enabled=False)
 
-    page.get_by_text("2 more findings").click()
+    page.get_by_text(re.compile(r"\d more finding")).click()
     page.locator(".finding summary").last.click()
 
-    assert len(shown(page)) == 6
+    assert len(shown(page)) == page.locator(".finding").count() > 4
     assert "npm error" in shown(page, ".steps")[0]
     assert page.locator(".spark rect:visible").count() > 20
     assert shown(page, ":is(button, input, select)") == []

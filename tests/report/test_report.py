@@ -40,7 +40,7 @@ def test_it_answers_its_three_questions_in_order_with_the_figures_of_the_other_c
     ]
     assert [(one["id"], one["status"], one["sessions"], sum(one["weeks"])) for one in content["findings"]] == [
         (one["id"], one["status"], len(one["sessions"]), len(one["sessions"]))
-        for one in retro("--json").json["findings"]
+        for one in retro("--json", "--limit", "50").json["findings"]
     ]
     assert [(one["verdict"], one["before"], one["after"]) for one in content["lessons"]] == [
         (one["verdict"], one["before"], one["after"]) for one in retro("lessons", "--json").json["lessons"]
@@ -97,6 +97,18 @@ def test_no_quotes_leaves_out_everything_that_people_typed(project, report, said
     assert mark not in page and mark not in str(content)
     assert [one["id"] for one in content["findings"]] == [one["id"] for one in quoted["findings"]]
     assert "DATABASE_URL" in page
+
+
+def test_no_quotes_keeps_retros_own_lessons_and_none_that_is_drafted_from_a_short_request(project, report):
+    for day in range(5):
+        chat = Claude(project, day=2 * day).person(f"Fix bug {day}").agent("Fixed.")
+        chat.person("Can we add a test?").agent("Added.").person("please feed the zebrafish").agent("Fed.").save()
+    assert any("zebrafish" in one["change"] for one in report()[0]["findings"])
+
+    content, page = report("--no-quotes")
+
+    assert "zebrafish" not in page
+    assert any("test" in one["change"] for one in content["findings"])
 
 
 def test_no_quotes_holds_for_single_events_too(project, report):

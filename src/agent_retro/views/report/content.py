@@ -19,7 +19,7 @@ from agent_retro.lessons.follow_up import follow_guards, follow_lessons
 from agent_retro.lessons.guards.firings import list_firings
 from agent_retro.lessons.page import gather_page, work_sessions
 from agent_retro.study.health import skill_health
-from agent_retro.views.finding import scope_reminder
+from agent_retro.views.finding import lacks_instructions, scope_reminder
 from agent_retro.views.output import date
 from agent_retro.views.page import coverage_text, verdict_text
 from agent_retro.views.report.discretion import Discretion
@@ -55,6 +55,7 @@ class Report(msgspec.Struct, kw_only=True):
     more_findings: int
     dismissed: int
     too_little_history: bool
+    instructions_checked: bool
     verdict: str
     """Why there are few findings or none."""
     events: list[EventCard]
@@ -103,6 +104,7 @@ def gather_report(history: History, *, limit: int, quotes: bool) -> Report:
         more_findings=len(page.selection.shown) - len(page.findings),
         dismissed=len(page.selection.dismissed),
         too_little_history=page.too_little,
+        instructions_checked=not lacks_instructions(history),
         verdict=verdict_text(page),
         events=[event_card(history, discretion, event) for event in page.events],
         lessons=[lesson_card(history, discretion, weeks, one) for one in follow_lessons(history, lessons)],

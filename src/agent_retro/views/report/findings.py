@@ -12,8 +12,9 @@ from agent_retro.findings.model import Evidence, Finding
 from agent_retro.history.history import History
 from agent_retro.instructions.markdown import without_bullet
 from agent_retro.lessons.model import Lesson
+from agent_retro.signals.words.themes import themes
 from agent_retro.transcripts.model import Session, Step
-from agent_retro.views.finding import next_step, waste
+from agent_retro.views.finding import next_step, proposing, waste
 from agent_retro.views.output import date
 from agent_retro.views.report.discretion import Discretion
 from agent_retro.views.report.weeks import Weeks
@@ -28,6 +29,8 @@ _FROM_WORDS = ("preference", "routine", "rework")
 class StepRow(msgspec.Struct):
     number: int
     who: str
+    """The tool, the sort of notice, or who wrote."""
+    call: bool
     text: str
     output: str
     status: str
@@ -76,18 +79,12 @@ class EventCard(msgspec.Struct):
 def finding_card(
     history: History, discretion: Discretion, weeks: Weeks, finding: Finding, lessons: Sequence[Lesson]
 ) -> FindingCard:
-    if finding.kind not in _FROM_WORDS:
-        title, change = discretion.derived(finding.title), discretion.derived(next_step(finding))
-    else:
-        # Where the title is in people's own words, so is the lesson.
-        wording = discretion.typed if "“" in finding.title else discretion.derived
-        title, change = discretion.title(finding.title), wording(next_step(finding))
     firsts = {seen.session: seen.time for seen in sorted(finding.occurrences, key=lambda seen: -seen.time)}
     place = finding.place
     return FindingCard(
         id=finding.id,
         kind=finding.kind,
-        title=title,
+        title=(discretion.title if finding.kind in _FROM_WORDS else discretion.derived)(finding.title),
         status=finding.status,
         place=discretion.plain(f"{place.file}:{place.line}") if place else "",
         line=one_line(discretion.typed(without_bullet(place.text)), _STEP_CHARACTERS) if place else "",
@@ -98,7 +95,7 @@ def finding_card(
         last=date(finding.last),
         stopped=finding.stopped,
         cost=waste(finding),
-        change=change,
+        change=_change(discretion, finding),
         scope=finding.scope,
         command=discretion.plain(_command(finding, lessons)),
         weeks=weeks.tally((moment, 1) for moment in firsts.values()),
@@ -135,13 +132,25 @@ def _step_row(discretion: Discretion, session: Session, step: Step, cited: int) 
     text, room = discretion.plain(text, session), _STEP_CHARACTERS * (2 if step.number == cited else 1)
     if step.kind == "agent" and step.number < cited and len(text) > room:
         text = "…" + text[1 - room :]  # what came next answers its end
+    who = {"call": step.tool or step.action, "notice": step.tag}.get(step.kind) or step.kind
     return StepRow(
         step.number,
-        one_line(discretion.plain(step.tool or step.action), 24) if step.kind == "call" else step.kind,
+        one_line(discretion.plain(who), 24),
+        step.kind == "call",
         one_line(text, room),
         one_line(discretion.plain(output if step.status != "refused" else "", session), room),
         step.status if failed else "",
     )
+
+
+def _change(discretion: Discretion, finding: Finding) -> str:
+    """A lesson that comes from people's words may hold them unmarked, unless it is one of retro's stock sentences."""
+    change = finding.lesson if finding.status == "ignored" else next_step(finding)
+    if finding.kind not in _FROM_WORDS:
+        return discretion.derived(change)
+    if stock := next((theme.lesson for theme in themes().values() if theme.lesson == finding.lesson), ""):
+        return discretion.typed(change) or stock
+    return discretion.typed(change)
 
 
 def _command(finding: Finding, lessons: Sequence[Lesson]) -> str:
@@ -155,4 +164,4 @@ def _command(finding: Finding, lessons: Sequence[Lesson]) -> str:
         ):
             return f"retro lessons show {lesson.id}"
         return f"retro lessons track {finding.id}" if finding.trigger else f"retro show {finding.id}"
-    return f"retro {'show' if finding.remedy in ('setting', 'hook') else 'propose'} {finding.id}"
+    return f"retro show {finding.id}" if finding.remedy in ("setting", "hook") else proposing(finding)
