@@ -416,7 +416,7 @@ def test_shipping_has_no_step_that_nobody_asks_for(project):
     "line", ["Never commit or push without my approval.", "- Pushing and publishing need a human."]
 )
 def test_a_request_that_the_instructions_demand_is_no_friction(project, line):
-    say(project, *SHIPPING)
+    say(project, *SHIPPING * 2)
     (free,) = found()
     (project / "CLAUDE.md").write_text(line + "\n")
 
@@ -428,7 +428,7 @@ def test_a_request_that_the_instructions_demand_is_no_friction(project, line):
 
 def test_a_demand_for_approval_counts_where_only_the_transcripts_hold_it(project):
     told = "# AGENTS.md instructions for /srv/shop\n\n<INSTRUCTIONS>\nNever push without approval.\n</INSTRUCTIONS>"
-    for day, text in enumerate(SHIPPING):
+    for day, text in enumerate(SHIPPING * 2):
         Codex(project, day=day).person(told).person("Hello.").agent("Done.").person(text).agent("Fine.").save()
 
     (finding,) = found()
@@ -479,6 +479,22 @@ def test_rework_needs_earlier_work_on_code(project):
         one.person("update the documentation").agent("Done.").save()
 
     assert found() == []
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Add refunds and update the docs.", "Rename the coupon field. Also update the README."],
+        [
+            "Añade los reembolsos. Actualiza también la documentación.",
+            "返金機能を追加して、あわせてドキュメントを更新してください",
+        ],
+    ],
+)
+def test_a_request_that_rides_on_other_work_counts_before_the_work_too(project, texts):
+    opened(project, *texts)
+
+    assert [finding.title for finding in found()] == ["Documentation is updated only when someone asks"]
 
 
 def test_what_people_open_sessions_for_is_a_routine_under_its_own_name(project):

@@ -21,7 +21,7 @@ _MOST_LINES = 5
 _OPENING_CHARACTERS = 40
 # The session that prompted a line goes on for a while after it is written, and has not ignored it.
 _GRACE = 12 * 3600
-_GATED_CONFIDENCE = 0.6
+_GATED_CONFIDENCE = 0.45
 """A request that the instructions demand is hardly a fault."""
 
 

@@ -25,6 +25,8 @@ TOGETHER = 0.5
 """A group is a step of another's routine when this share of its messages are the other's too."""
 WITHIN = 0.8
 """A theme is no finding of its own when this share of it lies within such routines."""
+BATCH_CONFIDENCE = 0.6
+"""A prompt that is used on two occasions only may belong to one batch of work."""
 TEAMMATE_SESSIONS = 3
 STEP_CHARACTERS = 160
 
@@ -105,7 +107,8 @@ def _prompt(steps: Sequence[Group]) -> Group:
     # The title quotes one step, and that whole if any is short enough.
     titles = [titled(lead, line) for line in lines]
     title = next((title for title in titles if not title.endswith("…”")), titles[0])
-    whole = dataclasses.replace(oldest, title=title, requests=requests, confidence=1.0, quoted=typical)
+    confidence = 1.0 if len(occasions(requests)) > 2 else BATCH_CONFIDENCE
+    whole = dataclasses.replace(oldest, title=title, requests=requests, confidence=confidence, quoted=typical)
     return offer_skill(whole, lines)
 
 

@@ -75,7 +75,7 @@ def most_telling(requests: Sequence[Request], examples: Sequence[str] = ()) -> l
     """One from each session: first the short, explicit ones that hold the words which the group shares."""
     fits = dict.fromkeys(requests, 1.0)
     if examples:
-        likeness = embed([request.clause for request in requests]) @ embed(examples).T
+        likeness = embed([without_links(request.clause) for request in requests]) @ embed(examples).T
         fits = dict(zip(requests, likeness.max(axis=1).clip(0.2).tolist(), strict=True))
     holders = collections.Counter(
         key for key, _ in {(key, request.message.session.id) for request in requests for key in request.keys}
@@ -87,7 +87,8 @@ def most_telling(requests: Sequence[Request], examples: Sequence[str] = ()) -> l
         shared = sum(math.sqrt((holders[key] - 1) / total) for key in set(request.keys))
         stated = 1 + 0.3 * request.asks + 0.5 * (firmness(request) == RULE)
         stated += (repeated[request.sentence.lower()] - 1) / len(requests)
-        # A sentence that is mostly about something else shows the point badly.
+        # A sentence that is mostly about something else shows the point badly, and so does one that needs its link.
+        stated *= 0.5 if "://" in request.clause else 1
         stated *= math.pow(len(request.clause) / len(request.sentence), 0.3)
         return (shared + 0.1) * stated * fits[request] / math.pow(max(1, len(request.sentence) / EASY_LENGTH), 0.7)
 

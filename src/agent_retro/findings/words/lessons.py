@@ -53,7 +53,7 @@ def offer_skill(group: Group, steps: Sequence[str], name: str = "") -> Group:
     said = "; ".join(map(_in_passing, steps))
     advice = f"Make it a {f'/{name} ' if name else ''}skill that you start yourself"
     if len(steps) == 1:
-        advice += f", and that holds how this project does it: {said}."
+        advice += ", with this project's checks and conventions for it."
     elif len(said) > STEPS_CHARACTERS:
         advice += f", from the {len(steps)} steps that are typed each time."
     else:

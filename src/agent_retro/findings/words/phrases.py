@@ -31,7 +31,7 @@ SAME_WORDING = 0.72
 """The mean likeness of two members that it takes with a fixed phrase, and without."""
 VERBATIM = 0.85
 """From this likeness two occasions are enough."""
-OPENER_CONFIDENCE = 0.35
+OPENER_CONFIDENCE = 0.3
 """One line that opens many sessions is often just the name of the work."""
 
 Pair = tuple[str, str]

@@ -48,7 +48,8 @@ def skill_groups(messages: Sequence[Message], requests: Sequence[Request]) -> It
 
 def _named(requests: Sequence[Request], known: set[str]) -> dict[str, list[Request]]:
     """By skill, the requests that ask for it: by its name, or by two words of that and the word "skill"."""
-    asking = [request for request in requests if request.has("wish", "consult", "run", "follow", "skill")]
+    marked_or_named = (one for one in requests if "/" in one.clause or "$" in one.clause or "skill" in one.concepts)
+    asking = [request for request in marked_or_named if request.has("wish", "consult", "run", "follow", "skill")]
     asking = [request for request in asking if not request.has("ban", "update", "fix", "proceed")]
     named: dict[str, list[Request]] = collections.defaultdict(list)
     loose = []

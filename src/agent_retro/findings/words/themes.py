@@ -96,8 +96,10 @@ def _evidence(theme: Theme, members: list[Request], small: bool) -> list[Request
     members = [request for request in members if request.sentence not in request.message.review]
     if theme.orders:
         members = [request for request in members if _is_plain_order(request) or firmness(request) == RULE]
-    if theme.place in ("opening", "later"):
-        return [request for request in members if request.message.opening == (theme.place == "opening")]
+    if theme.place == "opening":
+        return [request for request in members if request.message.opening]
+    if theme.place == "later":
+        return [request for request in members if not request.message.opening or _follows_work(request)]
     if theme.place == "any":
         return members
     after = [request for request in members if _follows_work(request)]
@@ -160,7 +162,7 @@ def _group(name: str, members: list[Request]) -> Group:
     if theme.kind == "routine":
         steps = asked_steps(theme, members) or theme.steps or [as_order(plainest(members))]
         group.title = theme.title.format(listed([step.rstrip(".").lower() for step in steps]))
-        return offer_skill(group, [*steps, *([theme.specific.format(named)] if named else [])], name)
+        return offer_skill(group, [*steps, *([theme.specific.format(named)] if named else [])], theme.skill or name)
     group.lesson = theme.specific.format(named) if named else theme.lesson or unasked(plainest(members))
     return group
 

@@ -48,6 +48,7 @@ class Theme(msgspec.Struct, forbid_unknown_fields=True):
     opposite: str = ""
     part_of: str = ""
     steps: list[str] = []
+    skill: str = ""
     sessions: int = 3
     weight: float = 1.0
     place: Literal["any", "opening", "later", "after-code"] = "any"
