@@ -59,3 +59,27 @@ def test_steps_have_their_text_only_when_asked(retro):
     retro("export", "--format", "parquet", "--out", "out", "--full")
 
     assert rows(query) == [("Rework the spring prices",)]
+
+
+def test_a_finding_that_recurs_in_a_later_month_stands_there_alone(project, retro):
+    retro("export", "--format", "jsonl", "--out", "tables")
+    later = Claude(project, day=62).person("Rework the summer prices")
+    later.shell("pytest", "sh: pytest: command not found", code=127).shell("uv run pytest", "4 passed").save()
+
+    retro("export", "--format", "jsonl", "--out", "tables")
+
+    assert [path.parent.name for path in Path("tables/findings").rglob("*.jsonl")] == ["month=2026-05"]
+
+
+@pytest.mark.parametrize("file_format", ["bundle", "jsonl"])
+def test_a_pattern_also_covers_the_folder_that_a_step_ran_in(project, home, retro, file_format):
+    (home / "retro").mkdir()
+    (home / "retro/settings.toml").write_text("[privacy]\npatterns = ['ACME-\\d+']\n")
+    session = Claude(project / "customers/ACME-4938", day=5).person("Send the invoice")
+    session.call("Read", {"file_path": "invoice.md"}).save()
+    (home / "out").mkdir()
+
+    retro("export", "--full", "--format", file_format, "--out", home / "out")
+
+    written = "".join(path.read_text() for path in (home / "out").rglob("*.jsonl"))
+    assert "customers/[redacted:custom]" in written and "ACME" not in written

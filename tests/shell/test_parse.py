@@ -238,3 +238,10 @@ def test_deep_nesting_loses_nothing_before_it(opening):
 
 def test_a_line_past_the_limit_is_not_parsed():
     assert parse("git stash " + "x" * MAX_COMMAND_LENGTH) == ()
+
+
+@pytest.mark.parametrize("words", [100, 2000])
+def test_a_variable_does_not_multiply_a_line(words):
+    line = f"A='{'x ' * words}'; " + "$A; " * 2000
+
+    assert sum(len(command.words) for command in parse(line)) < MAX_COMMAND_LENGTH

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from agent_retro.base.folders import data_folder
 from agent_retro.base.git import git
+from agent_retro.base.privacy import load_redactor
 from agent_retro.base.projects import Project
 from agent_retro.transcripts.model import Session
 
@@ -22,6 +23,12 @@ def pseudonym(project: Project) -> str:
     """The same on each of a person's machines where git knows their address."""
     address = (git(project.checkout, "config", "user.email") or "").strip().lower()
     return hashlib.sha256(f"retro\0{address or (socket.gethostname(), data_folder())}".encode()).hexdigest()[:12]
+
+
+def cleaner(session: Session) -> Callable[[str], str]:
+    """As `without_places`, and redacted: the index keeps a step's folder, tool and skill as the transcript has them."""
+    unplaced, redact = without_places(session), load_redactor().redact
+    return lambda text: redact(unplaced(text))
 
 
 def without_places(session: Session) -> Callable[[str], str]:

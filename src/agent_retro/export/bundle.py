@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from agent_retro.base.text import each_text
-from agent_retro.export.anonymity import pseudonym, without_places
+from agent_retro.export.anonymity import cleaner, pseudonym
 from agent_retro.findings.model import Finding
 from agent_retro.history.history import History
 from agent_retro.signals.pushback import Reaction
@@ -38,7 +38,7 @@ def bundle_lines(history: History, findings: Sequence[Finding], *, full: bool) -
         if not session.expired:
             whole = full and not session.partial
             lines = _all_steps(history, session) if whole else _signals_and_quotes(history, session, quotes[session.id])
-            clean = without_places(session)
+            clean = cleaner(session)
             yield {"session": _session_fields(session, session.author or author, partial=not whole)}
             yield from (each_text(line, clean) for line in lines)
 

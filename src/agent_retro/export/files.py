@@ -29,8 +29,11 @@ def write_lines(path: Path, lines: Iterable[Row]) -> int:
 
 
 def write_part(top: Path, name: str, part: Part, file_format: str) -> int:
-    """Returns the number of rows."""
+    """Returns the number of rows. A part that is known to be empty has no file, not even an earlier export's."""
     path = top / part.table / part.folder / f"{name}.{file_format}"
+    if part.rows == []:
+        path.unlink(missing_ok=True)
+        return 0
     times = [column for column, kind in COLUMNS[part.table].items() if kind == "time"]
     rows = (
         {**row, **{name: datetime.fromtimestamp(row[name], UTC) if row[name] else None for name in times}}

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from agent_retro.base.text import each_text
-from agent_retro.export.anonymity import pseudonym, without_places
+from agent_retro.export.anonymity import cleaner, pseudonym, without_places
 from agent_retro.findings.model import Finding
 from agent_retro.history.history import History
 from agent_retro.signals.failures import HiddenFailure
@@ -66,7 +66,8 @@ def parts(history: History, findings: Sequence[Finding], *, quotes: bool) -> Ite
         yield Part("sessions", folder, [_session_row(one, author, hidden.get(one.id, 0)) for one in sessions])
         yield Part("steps", folder, itertools.chain.from_iterable(_step_rows(history, one, quotes) for one in sessions))
         yield Part("signals", folder, itertools.chain.from_iterable(_signal_rows(history, one) for one in sessions))
-    rows: dict[str, list[Row]] = collections.defaultdict(list)
+    # A month without findings has a part too, which takes away those that an earlier export left there.
+    rows: dict[str, list[Row]] = collections.defaultdict(list, {folder: [] for folder in groups})
     for rank, finding in enumerate(findings, 1):
         session = history.session(finding.sessions[0])
         rows[_folder(history, session, finding.last)].append(_finding_row(history, finding, rank))
@@ -101,7 +102,7 @@ def _session_row(session: Session, author: str, hidden_errors: int) -> Row:
 
 
 def _step_rows(history: History, session: Session, quotes: bool) -> Iterator[Row]:
-    clean = without_places(session)
+    clean = cleaner(session)
     for step in history.steps(session):
         row = msgspec.structs.asdict(step) | {
             "session": session.id,
@@ -115,7 +116,7 @@ def _step_rows(history: History, session: Session, quotes: bool) -> Iterator[Row
 
 
 def _signal_rows(history: History, session: Session) -> Iterator[Row]:
-    clean = without_places(session)
+    clean = cleaner(session)
     for signal in history.all_signals(session):
         fields = each_text(msgspec.to_builtins(msgspec.structs.asdict(signal)), clean)
         place = {"session": session.id, "step": fields.pop("step"), "time": fields.pop("time")}

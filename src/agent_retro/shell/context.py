@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from agent_retro.shell.words import Call, is_assignment
+
+# Many uses of a long value would multiply the work for a line.
+MAX_VALUE_LENGTH = 300
+MAX_EXPANSIONS = 200
 
 _DECLARING = frozenset({"export", "local", "readonly", "declare", "typeset"})
 _LOOKED_UP = r"\$\((?:which|command -v) ([\w.-]+)\)"
@@ -17,24 +21,28 @@ def note_assignments(calls: list[Call], line: str) -> None:
 
     Which branch runs is not known, so a variable counts only if the line gives it one value and no other.
     """
-    assignments = {at: found for at, call in enumerate(calls) if (found := _assignments(call))}
-    if not assignments:
+    settled = _settled(calls, line)
+    if not settled:
         return
-    unsure = {name for names in re.findall(_SET_AT_RUN_TIME, line) for name in names.partition(" in ")[0].split()}
-    first: dict[str, tuple[int, str]] = {}
-    for at, found in assignments.items():
-        for name, value in found:
-            if first.setdefault(name, (at, value))[1] != value or name.endswith("+"):
-                unsure.add(name.removesuffix("+"))
     quoted = set(re.findall(r'"\$\{?(\w+)', line))
+    uses = ((at, word) for at, call in enumerate(calls) for word in call.words if _variable(word) in settled)
+    for at, word in islice(uses, MAX_EXPANSIONS):
+        name, call = _variable(word), calls[at]
+        set_at, value = settled[name]
+        scope = calls[set_at].within
+        if set_at < at and call.within[: len(scope)] == scope:
+            call.expansions[word] = _as_words(value, quoted=name in quoted) or [word]
+
+
+def _settled(calls: list[Call], line: str) -> dict[str, tuple[int, str]]:
+    """The variables that have one value, each with the position of the call that first gives it."""
+    first: dict[str, tuple[int, str]] = {}
+    unsure = {name for names in re.findall(_SET_AT_RUN_TIME, line) for name in names.partition(" in ")[0].split()}
     for at, call in enumerate(calls):
-        for word in call.words:
-            name = _variable(word)
-            if name in first and name not in unsure:
-                set_at, value = first[name]
-                scope = calls[set_at].within
-                if set_at < at and call.within[: len(scope)] == scope:
-                    call.expansions[word] = _as_words(value, quoted=name in quoted) or [word]
+        for name, value in _assignments(call):
+            if first.setdefault(name, (at, value))[1] != value or name.endswith("+") or len(value) > MAX_VALUE_LENGTH:
+                unsure.add(name.removesuffix("+"))
+    return {name: given for name, given in first.items() if name not in unsure}
 
 
 def _assignments(call: Call) -> list[tuple[str, str]]:
