@@ -3,7 +3,7 @@
 import click
 import pytest
 
-from agent_retro.cli.main import NAMES
+from agent_retro.cli.main import ALIASES, NAMES
 from agent_retro.cli.main import retro as command_table
 from tests.builders import Claude
 from tests.hooks.client import Hooks, write_settings
@@ -65,6 +65,8 @@ def test_the_hook_agrees_with_the_classification(hooks):
         "sh <<EOF\nretro apply p-1\nEOF",
         "retro \\\n  apply p-1 >log 2>&1",
         "retro --auto-update --yes",
+        "retro skills update -yy",
+        *(f"retro {alias} update --yes" for alias in ALIASES),
         "retro demo apply p-1",
         "retro demo --json --keep show -- guard approve stash",
         "retro --improve-skill=deploy -y",

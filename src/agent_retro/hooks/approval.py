@@ -18,6 +18,7 @@ _GUARD_READS = ("replay", "list", "show", "test", "log", "propose")
 _GUARD_CHANGES = ("approve", "set", "allow", "disable", "enable", "remove")
 # These approve only at a terminal. Codex can give a command one, and Claude Code cannot.
 _AT_A_TERMINAL = ("review", "interview")
+_SKILLS_ALIASES = frozenset({"--analyze", "--dashboard", "--improve-skill", "--auto-update"})
 _HARMLESS_FLAGS = ("--help", "-h", "--dry-run")
 _MAX_REASON = 4000
 _SHOWN_LINES = 8
@@ -64,8 +65,8 @@ def _effect(arguments: Words, client: str) -> str:
     if flags and flags[0] in _HARMLESS_FLAGS:
         return ""
     name = "".join(arguments[:1])
-    if name == "skills" or not {"--auto-update", "--improve-skill"}.isdisjoint(flags):
-        return "" if {"--yes", "-y"}.isdisjoint(flags) else _EFFECTS["skills"]
+    if name == "skills" or not _SKILLS_ALIASES.isdisjoint(flags):
+        return _EFFECTS["skills"] if any(flag == "--yes" or flag.startswith("-y") for flag in flags) else ""
     if "$" in name or (name == "guard" and "$" in "".join(arguments[1:2])):
         return "may approve or delete something"
     if name in _AT_A_TERMINAL and client == "codex" and {"--list", "--json"}.isdisjoint(flags):
