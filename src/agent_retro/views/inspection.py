@@ -175,8 +175,8 @@ def verdict_lines(verdict: Verdict) -> list[str]:
     lines += [f"  {test.name} {'passed' if test.passed else 'missing'}: {test.detail}" for test in verdict.tests]
     if verdict.recurrence and verdict.reason:
         lines.append(f"  The tests pass, but: {verdict.reason}")
-    if verdict.recurrence and verdict.recurrence.leads:
-        lines.append("  Open these. Cite the same mistake in `also_seen`; if there is none, declare `one_off`:")
+    if verdict.status == "deferred" and verdict.recurrence and verdict.recurrence.leads:
+        lines.append("  Rework elsewhere, often unrelated. If one is this very mistake, cite it in `also_seen`:")
         lines += [
             f"    {Session(one.session, '').short}:{one.step} “{one_line(one.quote, 160)}”"
             for one in verdict.recurrence.leads
@@ -184,6 +184,8 @@ def verdict_lines(verdict: Verdict) -> list[str]:
     if verdict.nearest_lines and verdict.disqualifier != "ignored":
         lines.append("  If one of these asks for it already, log the fix again with `already_says` and `replaces`:")
         lines += [f"    {line}" for line in verdict.nearest_lines]
+    if verdict.diff and verdict.section:
+        lines.append(f"  It lands in the section “{verdict.section}”. If it belongs elsewhere, log it again.")
     return [*lines, verdict.diff] if verdict.diff else lines
 
 

@@ -47,6 +47,11 @@ def report_lines(overview: Overview, synthesis: Synthesis) -> list[str]:
         if (dropped := having("discarded"))
         else []
     )
+    if synthesis.verdicts:
+        notes.append(
+            "Code checked the steps, their order and the quotes. Causes, and whether another session shows the same "
+            "mistake, are the judgment of whoever logged them."
+        )
     notes += [f"Left out, because it no longer holds: {_text(problem)}" for problem in synthesis.problems]
     return [*lines, *_section("Analysis log", [f"{overview.log} ({count(overview.logged, 'finding')})", *notes])]
 
@@ -79,7 +84,9 @@ def _event(event: Event) -> str:
 
 def _brief(verdict: Verdict) -> str:
     why = f" Disqualified (`{verdict.disqualifier}`)." if verdict.disqualifier else ""
-    return f"- **{_text(verdict.fix.title)}** ({verdict.id}, {_text(verdict.fix.skill)}).{why} {_text(verdict.reason)}"
+    fix, rule = verdict.fix, verdict.fix.lasting_rule
+    asked = f" Asked for as a lasting rule at step {rule.step}: “{_text(rule.quote)}”" if rule else ""
+    return f"- **{_text(fix.title)}** ({verdict.id}, {_text(fix.skill)}).{why} {_text(verdict.reason)}{asked}"
 
 
 def _fix(verdict: Verdict) -> Iterator[str]:
