@@ -82,6 +82,12 @@ def test_output_lands_in_the_callers_folder(retro, home, option):
     assert "src/api/routes.ts" in (home / "digest.md").read_text(encoding="utf-8")
 
 
+def test_so_does_output_with_a_default_name(retro, home):
+    retro("demo", "export", "--format", "jsonl")
+
+    assert (home / "retro-tables" / "sessions").is_dir()
+
+
 def test_an_error_suggests_the_demo_and_leaves_the_process_as_it_was(retro, home):
     before = dict(os.environ)
 

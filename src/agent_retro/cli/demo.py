@@ -25,8 +25,6 @@ from agent_retro.views.output import echo, print_json, remark, rewording
 from agent_retro.views.page import PAGE_ITEMS
 
 _PATH_OPTIONS = ("--out", "--file", "--from")
-_WRITING_HERE = ("report", "export")
-"""Without --out they write into the working folder."""
 _DECIDING = ("propose", "review", "apply", "undo", "dismiss", "finish", "next", "track", "compact", "update", "set")
 _SUGGESTION = re.compile(rf"(?<![\w/.-])retro(?= (?:{'|'.join(sorted(set(NAMES) - {'demo'}))})\b| --|`)")
 
@@ -76,10 +74,12 @@ def _prepare(context: click.Context, arguments: list[str]) -> Callable[[], None]
     name, other, rest = retro.resolve_command(context, with_command(list(_anchored(arguments))))
     if other is None or name == "demo":
         raise click.UsageError("Name another command, as in `retro demo lessons`.")
-    defaults = {"out": Path.cwd()} if name in _WRITING_HERE else None
+    # Without --out these two write into the working folder, which by then is the demo's.
+    tables = name == "export" and any(word.rpartition("=")[2] in ("jsonl", "parquet") for word in rest)
+    defaults = {"out": Path.cwd() / ("retro-tables" if tables else "")} if name in ("report", "export") else None
 
     def invoke() -> None:
-        with other.make_context(name, rest, parent=context, default_map=defaults) as inner:
+        with other.make_context(f"demo {name}", rest, parent=context.parent, default_map=defaults) as inner:
             other.invoke(inner)
 
     return invoke
