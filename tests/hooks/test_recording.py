@@ -9,8 +9,9 @@ import pytest
 
 from agent_retro.base.events import log_file, read_events, session_file
 from agent_retro.base.hook_state import logged_errors
+from agent_retro.base.logs import logged_sessions
 from agent_retro.base.snapshot import read_record
-from agent_retro.base.waiting import logged_sessions, waiting_sessions
+from agent_retro.base.waiting import waiting_sessions
 from tests.builders import Claude
 from tests.hooks.client import Hooks, write_settings
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.events import events_folder, parse_events
+from agent_retro.base.logs import batches_folder
 from agent_retro.base.quickjson import dumps
 from agent_retro.base.redaction import Redactor
 from agent_retro.base.settings import read_settings, settings_file
 from agent_retro.base.snapshot import list_folder, read_record, write_record
 from agent_retro.base.text import each_text
-from agent_retro.base.waiting import batches_folder
 
 _LOGGED_TEXTS = ("path", "command", "error", "commit")
 

@@ -8,8 +8,8 @@ import time
 import click
 
 from agent_retro.base.errors import RetroError
+from agent_retro.base.logs import forget_logs, logged_sessions, sessions_started_in
 from agent_retro.base.text import count
-from agent_retro.base.waiting import forget_logs, logged_sessions, sessions_started_in
 from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import open_history
 from agent_retro.history.forgetting import damaged_copies, forget

@@ -10,7 +10,6 @@ from agent_retro.base.environment import load_dependencies, source_folder
 from agent_retro.base.folders import data_folder
 from agent_retro.base.hook_state import done_today, first_today, state_file
 from agent_retro.base.snapshot import list_folder, remove, short_key
-from agent_retro.base.waiting import prune_logs
 from agent_retro.hooks.protocol import Event
 
 _DAY = 86400
@@ -41,6 +40,8 @@ def memory_warning(event: Event) -> str:
 def prune(keep_days: int, retention_days: int) -> None:
     if not first_today("prune"):
         return
+    from agent_retro.base.logs import prune_logs
+
     before = time.time() - max(keep_days, 2) * _DAY
     prune_logs(before)
     if retention_days:

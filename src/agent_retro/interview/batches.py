@@ -9,8 +9,9 @@ from agent_retro.base.activity import load_activity, mark_processed
 from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import make_data_folder, recording_disabled
 from agent_retro.base.hook_state import hook_settings
+from agent_retro.base.logs import batches_folder
 from agent_retro.base.projects import Project
-from agent_retro.base.waiting import batches_folder, mark_worthy, unqueue
+from agent_retro.base.waiting import mark_worthy, unqueue
 from agent_retro.history.history import History
 from agent_retro.interview.gathering import gather
 from agent_retro.interview.ledger import Entry, Outcome, append_batch

@@ -9,10 +9,11 @@ from typing import Literal
 
 import msgspec
 
+from agent_retro.base.paths import portable
 from agent_retro.shell import CHECKS, Command, parse
 from agent_retro.signals.calls import call_form, call_quote, native_path, working_folder
 from agent_retro.signals.verdict import Verdict, shows_success
-from agent_retro.transcripts.model import Session, Step, portable
+from agent_retro.transcripts.model import Session, Step
 
 WINDOW = 14
 """How many calls after a failure may hold its recovery."""

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from agent_retro import shell
+from agent_retro.base.paths import portable
 from agent_retro.history.signal import Signal
-from agent_retro.transcripts.model import Session, Step, portable
+from agent_retro.transcripts.model import Session, Step
 
 StartedBy = Literal["tool", "command", "read", "attribution"]
 

@@ -10,10 +10,11 @@ from typing import Literal
 import msgspec
 
 from agent_retro import shell
+from agent_retro.base.paths import portable
 from agent_retro.signals.verdict import judge_call
 from agent_retro.study.rules import Rule
 from agent_retro.study.spans import Span, asks, changes_files
-from agent_retro.transcripts.model import Step, portable
+from agent_retro.transcripts.model import Step
 
 Mark = Literal["seen", "not seen", "broken", "needs judgment"]
 

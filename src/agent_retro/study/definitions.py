@@ -15,6 +15,7 @@ import msgspec
 from agent_retro.base.errors import RetroError
 from agent_retro.base.git import git
 from agent_retro.base.memory_index import claude_home, front_matter_end
+from agent_retro.base.paths import portable
 from agent_retro.base.privacy import load_redactor
 from agent_retro.base.text import read_text
 from agent_retro.instructions.markdown import links
@@ -22,7 +23,7 @@ from agent_retro.instructions.model import Instructions, Skill, located, shown_n
 from agent_retro.signals.skills import SKILL_FILE, short_name
 from agent_retro.study.spans import Span
 from agent_retro.transcripts.excerpt import GAP
-from agent_retro.transcripts.model import Session, portable
+from agent_retro.transcripts.model import Session
 
 Source = Literal["file", "git", "transcript", "excerpt", "today", "pinned", "unavailable"]
 Role = Literal["reference", "agent", "hook", "script", "test"]

@@ -1,0 +1,51 @@
+"""The hooks' logs taken together: whose they are, and deleting them."""
+
+from __future__ import annotations
+
+import os
+
+from agent_retro.base.events import events_folder, is_session_id, log_file, parse_events, read_log
+from agent_retro.base.folders import data_folder
+from agent_retro.base.snapshot import list_folder, read_record, remove
+from agent_retro.base.waiting import all_waiting, unqueue
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+
+def logged_sessions() -> list[str]:
+    return sorted(set(filter(is_session_id, (name.partition(".")[0] for name in list_folder(events_folder())))))
+
+
+def sessions_started_in(roots: Iterable[str]) -> list[str]:
+    """The logged sessions of the project that has had these roots."""
+    places = set(roots)
+    starts = {session: next(parse_events(read_log(session, 0)), {}) for session in logged_sessions()}
+    return [session for session, start in starts.items() if start.get("root") in places]
+
+
+def batches_folder() -> str:
+    """Each project's open batch lies here, with excerpts of its sessions."""
+    return os.path.join(data_folder(), "batches")
+
+
+def forget_logs(sessions: Iterable[str]) -> None:
+    """Delete all that the hooks and an open batch hold of these sessions."""
+    doomed = set(filter(is_session_id, sessions))
+    for session in doomed:
+        unqueue(session)
+    for name in list_folder(batches_folder()) if doomed else ():
+        batch = read_record(os.path.join(batches_folder(), name))
+        if any(work.get("id") in doomed for work in [batch, *batch.get("sessions", [])]):
+            remove(os.path.join(batches_folder(), name))
+    for name in list_folder(events_folder()):
+        if name.partition(".")[0] in doomed:
+            remove(os.path.join(events_folder(), name))
+
+
+def prune_logs(before: float, *, even_waiting: bool = False) -> None:
+    """Delete the logs that were last written before then, unless they still wait."""
+    waiting = set() if even_waiting else all_waiting()
+    written = {session: log_file(session) for session in logged_sessions() if session not in waiting}
+    forget_logs(name for name, path in written.items() if not os.path.isfile(path) or os.path.getmtime(path) < before)
