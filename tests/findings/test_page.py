@@ -1,5 +1,6 @@
 """The page, a finding in full, and the digest."""
 
+import os
 import re
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from agent_retro.base.text import estimate_tokens
 from agent_retro.findings.citations import stands_in
 from agent_retro.views.quotes import columns, fit_result
-from tests.builders import Claude
+from tests.builders import FIRST_DAY, Claude
 
 
 def trip(session, tools):
@@ -90,6 +91,48 @@ def test_after_a_retrospective_only_new_evidence_is_shown(project, troubled, ret
     assert len(retro("--all", "--json").json["findings"]) == 10
 
 
+def test_minor_findings_do_not_fill_a_page_that_has_strong_ones(project, retro):
+    for day in range(8):
+        trip(Claude(project, day=day, headless=True).person("Go on."), ["yq"] + ["shfmt"] * (day in (2, 7))).save()
+
+    assert "shfmt" not in retro().out
+    assert "1 of lower rank (--limit 2)" in retro().out
+    assert "shfmt" in retro("--limit", "2").out
+
+
+def test_an_ignored_line_is_not_repeated_and_leads_to_a_command_that_works(project, retro):
+    (project / "CLAUDE.md").write_text("Always run `python3`, never `python`.\n")
+    os.utime(project / "CLAUDE.md", (FIRST_DAY.timestamp() - 86400,) * 2)
+    for day in range(3):
+        session = Claude(project, day=day, headless=True).person("Go on.")
+        session.shell("python seed.py", "sh: 1: python: not found", code=127).shell("python3 seed.py").save()
+
+    page = " ".join(retro().out.split())
+
+    assert "ignored: CLAUDE.md:1" in page
+    assert "Run `python3`" not in page
+    assert retro(*re.search(r"`retro (lessons track f-\w+)`", page)[1].split(), "--dry-run").code == 0
+
+
+def test_without_the_instruction_files_no_status_claims_that_nothing_is_written(project, troubled, home, retro):
+    elsewhere = ("--from", str(home / ".claude"))
+    finding = retro("findings", *elsewhere, "--json").json["findings"][0]["id"]
+    assert "Not checked" in retro("show", finding, *elsewhere).out
+    assert "may be written down already" in " ".join(retro("findings", *elsewhere).out.split())
+
+    (project / "CLAUDE.md").write_text("Be brief.\n")
+
+    assert "No instruction speaks of it" in retro("show", finding, *elsewhere).out
+
+
+def test_a_session_that_spans_days_counts_for_one(project, retro):
+    for day in (0, 4):
+        session = trip(Claude(project, day=day, headless=True).person("Go on."), ["yq"])
+        trip(session.wait(days=2), ["yq"]).save()
+
+    assert "2 sessions on 2 days" in retro().out
+
+
 def test_a_dismissed_finding_is_counted_and_not_shown(troubled, retro):
     first = retro("--json").json["findings"][0]["id"]
     retro("dismiss", first, "--reason", "Known.")
@@ -121,7 +164,7 @@ def test_silence_is_not_reported_as_a_clean_run(project, retro):
     page = " ".join(retro().out.split())
 
     assert "no proof of a clean run" in page
-    assert "Greek (5)" in page
+    assert "Greek (5 messages)" in page
     assert "5 damaged lines" in page
 
 

@@ -3,49 +3,8 @@
 import json
 from datetime import timedelta
 
-import pytest
-
-from agent_retro.cli.scope import open_history
-from agent_retro.findings.citations import verify_all
-from agent_retro.findings.retrospective import find_all
-from agent_retro.history.scope import Scope
-from agent_retro.triggers.parsing import parse_trigger
-from agent_retro.triggers.timeline import chances_in, timeline_of
 from tests.builders import FIRST_DAY, Claude, Codex
-
-
-@pytest.fixture
-def daily(project):
-    """Does the same work in a session a day. `work` gets the session and the number of the day."""
-
-    def save(work, days=range(3), agent=Claude, **options):
-        for day in days:
-            session = agent(project, day=day, headless=True, **options)
-            work(session.person("Carry on."), day)
-            session.save()
-
-    return save
-
-
-def found():
-    """The findings, once their quotes have been verified and their triggers have matched where they happened."""
-    with open_history(Scope(), quiet=True) as history:
-        findings = find_all(history)
-        for finding in findings:
-            verify_all(history, finding.evidence)
-            for session in map(history.session, finding.sessions if finding.trigger else ()):
-                timeline = timeline_of(history, session, history.steps(session))
-                assert any(one.mistake for _, one in chances_in(timeline, parse_trigger(finding.trigger)))
-        return findings
-
-
-def only():
-    (finding,) = found()
-    return finding
-
-
-def failing(command, output):
-    return lambda session, day: session.shell(command, output, code=1)
+from tests.findings.finding import failing, found, only
 
 
 def test_a_recurring_failure_comes_with_its_fix(daily):
@@ -110,7 +69,7 @@ def test_lint_is_counted_by_rule_and_a_rule_broken_once_is_left_out(daily):
 
     finding = only()
 
-    assert finding.title == "New Python code keeps breaking the lint rule B904"
+    assert finding.title == "Python code keeps breaking the lint rule B904"
     assert "B904 raise from" in finding.evidence[0].quote
 
 
@@ -191,7 +150,7 @@ def test_the_wrong_shell_is_one_finding(daily):
     assert "zsh" in only().title
 
 
-def test_a_sandbox_denial_points_to_the_setting(daily):
+def test_a_sandbox_denial_points_to_the_setting_and_says_what_that_opens(daily):
     def work(session, day):
         session.shell("npm install", "npm error getaddrinfo ENOTFOUND registry.example.com", code=1)
         again = {"cmd": "npm install", "sandbox_permissions": "require_escalated"}
@@ -201,20 +160,24 @@ def test_a_sandbox_denial_points_to_the_setting(daily):
 
     finding = only()
 
-    assert (finding.title, finding.remedy) == ("The sandbox stops `npm install` from using the network", "setting")
-    assert "network_access" in finding.subject["advice"]
+    assert finding.title == "The sandbox stops `npm install` from using the network"
+    assert finding.lesson == "Ask to run `npm install` outside the sandbox from the first try."
+    assert "`network_access = true`, which opens the whole network" in finding.subject["advice"]
 
 
 def test_commits_that_git_hooks_abort(daily):
     daily(failing("git commit -m 'Add tax'", "isort...Failed\n- hook id: isort\n- files were modified by this hook"))
 
-    assert only().title == "Git hooks (isort) keep aborting `git commit`"
+    assert (
+        only().lesson
+        == "The git hooks (isort) rewrite files: run them before `git commit`, and stage what they change."
+    )
 
 
 def test_a_commit_that_fails_a_check_was_aborted_by_a_hook_of_any_make(daily):
     daily(lambda s, day: s.shell("git commit -am tax", f"cart.ts({day},1): error TS230{day}: No such name", code=1))
 
-    assert only().title == "Git hooks (compile) keep aborting `git commit`"
+    assert only().title == "Git hooks keep aborting `git commit` over compile errors"
 
 
 def test_an_old_warning_that_is_met_again_and_again(daily):
@@ -274,7 +237,8 @@ def test_a_stop_hook_that_sends_the_agent_back_becomes_a_lesson(daily):
     daily(lambda s, _: s.attachment("hook_blocking_error", hookName="Stop", blockingError=blocking))
 
     assert (
-        only().lesson == "Before you finish, do what the Stop hook `changelog.sh` checks: The changelog has no entry."
+        only().lesson
+        == "Before you finish, see that the Stop hook `changelog.sh` has no cause to say: “The changelog has no entry.”"
     )
 
 

@@ -83,7 +83,7 @@ def test_coverage_says_where_the_detector_is_blind():
     trusts = met(en=50, el=9, ja=7, pl=3)
 
     assert [trust.level for trust in trusts] == ["measured", "blind", "tested", "untested"]
-    assert "Greek (9): the detector is nearly blind" in describe_trust(trusts)
+    assert "Greek (9 messages): the detector is nearly blind" in describe_trust(trusts)
 
 
 def test_a_stray_message_is_no_language_met_unless_it_is_much_of_the_history():

@@ -12,12 +12,16 @@ from agent_retro.views.page import PAGE_ITEMS, page_json, page_lines
 
 
 @click.command()
-@click.option("--limit", type=click.IntRange(min=1), default=PAGE_ITEMS, show_default=True, help="So many findings.")
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    help=f"So many findings. [default: the best {PAGE_ITEMS}, but no minor ones]",
+)
 @judge_options
 @json_option
 @reads_history
 def command(
-    history: History, limit: int, judge: str | None, judge_model: str | None, judge_preview: bool, as_json: bool
+    history: History, limit: int | None, judge: str | None, judge_model: str | None, judge_preview: bool, as_json: bool
 ) -> None:
     """The retrospective: what keeps going wrong, best first. `retro` alone runs it.
 
@@ -27,18 +31,19 @@ def command(
       retro findings --since 2w --limit 20
       retro findings --judge
     """
+    most = limit or PAGE_ITEMS
     if judge_preview:
-        show_preview(gather_page(history, limit), as_json)
+        show_preview(gather_page(history, most), as_json)
     elif judge is not None:
-        show_judged_page(gather_page(history, limit), limit, judge, judge_model or "", as_json)
+        show_judged_page(gather_page(history, most), most, judge, judge_model or "", as_json)
     elif judge_model:
         raise click.UsageError("--judge-model needs --judge.")
     else:
         show_page(history, limit, as_json)
 
 
-def show_page(history: History, limit: int = PAGE_ITEMS, as_json: bool = False) -> None:
-    page = gather_page(history, limit)
+def show_page(history: History, limit: int | None = None, as_json: bool = False) -> None:
+    page = gather_page(history, limit or PAGE_ITEMS, minor=bool(limit) or history.scope.show_all)
     if as_json:
         print_json(page_json(page))
     else:

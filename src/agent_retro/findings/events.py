@@ -7,10 +7,10 @@ from typing import Literal
 
 import msgspec
 
-from agent_retro.base.text import count, one_line
+from agent_retro.base.text import count
 from agent_retro.findings.model import Evidence
 from agent_retro.findings.tools.group import is_other_way
-from agent_retro.findings.tools.hits import code, failure_hit, result_quote
+from agent_retro.findings.tools.hits import brief, code, failure_hit, result_quote
 from agent_retro.findings.tools.loops import churn_hit, loop_hit
 from agent_retro.history.history import History
 from agent_retro.signals.failures import Failure
@@ -19,6 +19,17 @@ from agent_retro.signals.pushback import Reaction
 from agent_retro.signals.refusals import Interrupt, Refusal
 
 MAX_QUOTE = 300
+_MAX_DEED = 50
+_MAX_RULE = 600
+_PUSHBACK = {
+    "reversal": "You asked to undo something",
+    "prohibition": "You told the agent not to do something",
+    "wrong result": "You said that the result was wrong",
+    "missed requirement": "You pointed out something missed",
+    "redirect": "You asked for another way",
+    "challenge": "You questioned the agent's work",
+    "failure report": "You reported a failure",
+}
 _REFUSERS = {"person": "You refused", "rule": "A rule denied", "hook": "A hook blocked", "nobody": "Nobody could allow"}
 _HELPED = {
     "changed": "; {} worked",
@@ -53,15 +64,19 @@ def list_events(history: History) -> list[Event]:
 
 def _pushback(history: History) -> Iterator[Event]:
     texts = {(session.id, step.number): step.text for session, step in history.messages() if not step.abandoned}
+    # A session's first message, like any long one, is the brief for one task, whatever rules it holds.
+    openers = dict(sorted(texts, reverse=True))
     for session, one in history.signals(Reaction):
         if not (one.pushback or one.durable) or not (text := texts.get((session.id, one.step))):
             continue
         said = Evidence(session.id, one.step, _opening(text), one.time, "person")
         if one.pushback:
-            title = f"Pushback ({one.kind})" + f" after the agent {one_line(one.after, 70)}" * bool(one.after)
+            # What the agent last said is too long for a title, and means nothing when cut.
+            did = "" if one.after.startswith("said") else brief(one.after, _MAX_DEED)
+            title = _PUSHBACK.get(one.kind, "You pushed back") + f", after the agent {did}" * bool(did)
             yield Event("pushback", title, said, one.strength + 0.3 * one.durable, one.kind)
-        else:
-            yield Event("rule", "A lasting preference", said, one.durability)
+        elif one.step > openers[session.id] and len(text) <= _MAX_RULE:
+            yield Event("rule", "You said what may be a lasting preference", said, one.durability)
 
 
 def _refusals(history: History) -> Iterator[Event]:
@@ -98,7 +113,8 @@ def _failures(history: History) -> Iterator[Event]:
         if one.routine:
             continue
         helped = _what_helped(one)
-        title = f"{code(one.form or one.command or one.call)} failed{' without an error flag' * one.hidden}{helped}"
+        why = helped or f": {brief(one.line, 60)}" * bool(one.line)
+        title = f"{code(one.written or one.form or one.command or one.call)} failed{why}"
         if one.cause == "path" and one.action != "shell":
             title = f"The agent looked for {code(one.subject.rpartition('/')[2])}, which was not there{helped}"
         strength = 0.25 + 0.25 * bool(helped) + min(one.calls, 8) / 40
@@ -113,7 +129,7 @@ def _what_helped(failure: Failure) -> str:
         recovery.command == failure.form or not is_other_way(failure.form, recovery.command)
     ):
         return ""
-    return _HELPED.get(recovery.kind, "").format(code(recovery.command))
+    return _HELPED.get(recovery.kind, "").format(code(failure.worked or recovery.command))
 
 
 def _opening(text: str) -> str:

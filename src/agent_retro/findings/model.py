@@ -78,7 +78,9 @@ class Finding(msgspec.Struct, kw_only=True):
 
     @property
     def days(self) -> int:
-        return len({int(seen.time // 86400) for seen in self.occurrences})
+        """On which a session first showed it, so that they are never more than the sessions."""
+        firsts = {seen.session: seen.time for seen in sorted(self.occurrences, key=lambda seen: -seen.time)}
+        return len({int(moment // 86400) for moment in firsts.values()})
 
 
 def finding_id(kind: Kind, key: str) -> str:

@@ -17,6 +17,8 @@ _STOPPED_AFTER = 5.0
 """It has stopped when, at its earlier rate, it should have happened this often since."""
 _STOPPED_WEIGHT = 0.6
 _STATUS_WEIGHTS: dict[Status, float] = {"ignored": 1.1, "conflicting": 1.1, "covered": 0.4}
+_DESCRIBED_WEIGHT = 0.75
+"""A routine that is written down may still be typed out every day."""
 _WRONG_CONFIDENCE = 1.3
 """A line that misleads is the surest thing to mend, whatever the finder thought."""
 _MAX_WASTE_BONUS = 0.3
@@ -24,7 +26,8 @@ _SECONDS_PER_CALL = 30
 _TOKENS_PER_CALL = 500
 _SAME_STEPS = 0.6
 _SAID = {"preference", "routine", "rework"}
-"""One message can ask for several things, so these kinds may share their steps."""
+
+Steps = set[tuple[str, int]]
 
 
 def rank(findings: Iterable[Finding], sessions: Sequence[Session]) -> list[Finding]:
@@ -65,7 +68,9 @@ def _score(finding: Finding) -> float:
     )
     cost = 1 + min(_MAX_WASTE_BONUS, math.log10(1 + waste / max(sessions, 1)) / 5)
     still = _STOPPED_WEIGHT if finding.stopped and finding.status != "wrong" else 1.0
-    return confidence * breadth * cost * still * _STATUS_WEIGHTS.get(finding.status, 1.0)
+    described = finding.kind == "routine" and finding.status == "covered"
+    weight = _DESCRIBED_WEIGHT if described else _STATUS_WEIGHTS.get(finding.status, 1.0)
+    return confidence * breadth * cost * still * weight
 
 
 def _has_stopped(finding: Finding, starts: Sequence[float]) -> bool:
@@ -79,14 +84,16 @@ def _has_stopped(finding: Finding, starts: Sequence[float]) -> bool:
 
 def _distinct(ranked: Sequence[Finding]) -> list[Finding]:
     """A finding that mostly rests on the steps of a better one is that one in other words."""
-    kept: list[tuple[Finding, set[tuple[str, int]]]] = []
+    kept: list[tuple[Finding, Steps]] = []
     for finding in ranked:
         steps = {(seen.session, seen.step) for seen in finding.occurrences}
-        if not any(
-            finding.id == other.id
-            or finding.title == other.title
-            or (len(steps & theirs) >= len(steps) * _SAME_STEPS and not {finding.kind, other.kind} <= _SAID)
-            for other, theirs in kept
-        ):
+        if not any(_is_same(finding, steps, other, theirs) for other, theirs in kept):
             kept.append((finding, steps))
     return [finding for finding, _ in kept]
+
+
+def _is_same(finding: Finding, steps: Steps, better: Finding, theirs: Steps) -> bool:
+    if finding.id == better.id or finding.title == better.title or (finding.lesson and finding.lesson == better.lesson):
+        return True
+    # One message can ask for several things, so what people wrote may share its steps.
+    return len(steps & theirs) >= len(steps) * _SAME_STEPS and not {finding.kind, better.kind} <= _SAID

@@ -23,6 +23,9 @@ ENOUGH_SESSIONS = 5
 """With fewer, the lack of findings says nothing."""
 _FEW_FINDINGS = 3
 _MAX_EVENTS = 6
+_MINOR_SCORE = 1.0
+_MINOR_SHARE = 0.4
+"""Of the best finding's score. One that falls below both is minor."""
 
 
 @dataclass
@@ -47,11 +50,15 @@ def work_sessions(history: History) -> list[Session]:
     return [session for session in history.sessions() if session.agent != "interview"]
 
 
-def gather_page(history: History, limit: int | None) -> Page:
+def gather_page(history: History, limit: int | None, *, minor: bool = True) -> Page:
+    """Without `minor`, the page is not filled up with weak findings where it has strong ones."""
     selection = select(history, find_all(history))
     trust = history.cached("trust", "", list[Trust], lambda: language_trust(r for _, r in history.signals(Reaction)))
     news = lesson_news(history, since=selection.since)
     page = Page(history, selection, selection.shown[:limit], news, trust, notes=list(selection.problems))
+    if not minor and page.findings:
+        least = min(_MINOR_SCORE, max(finding.score for finding in page.findings) * _MINOR_SHARE)
+        page.findings = [finding for finding in page.findings if finding.score >= least]
     if limit and len(selection.shown) < min(limit, _FEW_FINDINGS):
         page.events = _varied(due_events(page), min(_MAX_EVENTS, limit - len(page.findings)))
     return page

@@ -16,6 +16,7 @@ _PURPOSES: dict[Cause, tuple[str, ...]] = {
     "compile": ("build", "typecheck", "lint", "test"),
     "test": ("test",),
     "coverage": ("test",),
+    "crash": ("test", "build", "run"),
     "git hook": ("commit", "push"),
     "git": ("push", "commit", "vcs"),
     "network": ("push", "install", "fetch", "vcs"),
@@ -29,7 +30,14 @@ def blame(commands: Sequence[Command], working: Sequence[Command], diagnostic: D
         named = [one for one in commands if _is_named(one, diagnostic, working=one in working)]
         speaking = [one for one in commands if one.program == diagnostic.line.partition(":")[0].strip()]
         fitting = [one for purpose in _PURPOSES.get(diagnostic.cause, ()) for one in working if one.purpose == purpose]
-        for candidates in ([one for one in named if one in speaking], named, speaking, fitting):
+        # A parser that takes `-name` for a bundle of letters complains of `-n`.
+        given = [
+            one
+            for one in (commands if diagnostic.cause == "option" and not working else ())
+            if not diagnostic.subject.startswith("-") or any(flag.startswith(diagnostic.subject) for flag in one.flags)
+            if one.purpose not in ("navigate", "print")
+        ]
+        for candidates in ([one for one in named if one in speaking], named, speaking, given, fitting):
             if candidates:
                 return candidates[0]
     checks, acting = (
@@ -44,11 +52,13 @@ def _is_named(command: Command, diagnostic: Diagnostic, *, working: bool) -> boo
     words = (command.program, command.path, *command.wrappers, *command.words)
     if diagnostic.subject == "zsh equals sign":
         return any(word.startswith("==") for word in words)
-    if diagnostic.cause == "shell":
+    if diagnostic.subject == "batch shim":
+        return command.has_flag("-c") or command.has_flag("-e")
+    if diagnostic.cause == "shell" or diagnostic.subject == "empty glob":
         return diagnostic.line.rpartition(": ")[2] in words
     if diagnostic.cause == "git":
         return bool(command.subcommand) and f" {command.subcommand[0]}" in diagnostic.line
-    if diagnostic.cause == "network" or diagnostic.subject == "the network":
+    if diagnostic.cause == "network" or diagnostic.subject in ("the network", "SSH files"):
         return command.purpose in ("push", "install", "fetch") or bool(_ONLINE.match(command.head))
     if not diagnostic.subject or diagnostic.subject not in words:
         return False

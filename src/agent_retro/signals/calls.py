@@ -12,7 +12,7 @@ MAX_QUOTE = 110
 _MAX_LEAD = 160
 _LONG_FOLDERS = re.compile(r"(?<![\w:/])(?:[A-Z]:)?[/\\][\w.@/\\-]{40,}(?=[/\\][\w.-])")
 # Wrappers that change nothing about how a program is found or what it sees.
-_TRANSPARENT = frozenset({"env", "time", "nice", "nohup", "xargs", "bash", "sh", "zsh", "find"})
+TRANSPARENT = frozenset({"env", "time", "nice", "nohup", "xargs", "bash", "sh", "zsh", "find"})
 
 
 def call_quote(step: Step, command: Command | None = None) -> str:
@@ -23,7 +23,7 @@ def call_quote(step: Step, command: Command | None = None) -> str:
         own = r"\W+".join(map(re.escape, (command.path, *command.words[:1])))
         found = re.search(own, text) or re.search(re.escape(command.path), text)
         if found:
-            start = text.rfind("".join(lead), max(0, found.start() - _MAX_LEAD), found.end())
+            start = text.rfind("".join(lead), max(0, found.start() - _MAX_LEAD), found.start() + len(command.path))
             text = text[found.start() if start < 0 else start :]
     first = text.strip().partition("\n")[0]
     runs_on = re.search(r"""(?:\\| ["']|<<-? ?\S+)$""", first)
@@ -41,7 +41,7 @@ def call_form(command: Command) -> str:
         one if re.fullmatch(r"\w+=(?:[\w.][\w./-]{0,20}|\$PWD|\$\(pwd\))", one) else one.partition("=")[0] + "=…"
         for one in command.variables
     ]
-    wrappers = [one for one in command.wrappers if one.partition(" ")[0] not in _TRANSPARENT]
+    wrappers = [one for one in command.wrappers if one.partition(" ")[0] not in TRANSPARENT]
     local = not re.match(r"[/~$]|\w:", command.path)
     return " ".join((*variables, *wrappers, command.path if local else command.program, *command.subcommand))
 

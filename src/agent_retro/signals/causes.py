@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 Cause = Literal[
     "sandbox", "shell", "directory", "command", "task", "option", "module", "version", "login", "network", "service",
     "port", "permission", "timeout", "git", "git hook", "path", "size", "http", "lint", "compile", "test", "coverage",
-    "conflict", "slip", "other",
+    "conflict", "crash", "slip", "other",
 ]  # fmt: skip
 
 MID_WORK: frozenset[Cause] = frozenset({"compile", "test", "conflict", "slip"})
@@ -28,6 +28,9 @@ class Rule(NamedTuple):
     """The subject where the pattern gives none."""
     beside: str = ""
     """Text that must stand somewhere in the output, for a line that has no hint of its own."""
+    below: str = ""
+    above: str = ""
+    """Patterns for the nearest line that says more, such as a lint rule's message. Their group is the detail."""
 
 
 _NAME = r"""[`'"‘]?([^\s`'"‘’:,]+)"""
@@ -35,11 +38,15 @@ _PATH = r"""[`'"‘]?((?:[A-Za-z]:)?[^\s`'"‘’:]+)[`'"’]?"""
 _RELATIVE = rf"(?![/~]|[A-Za-z]:){_PATH}"
 _QUOTED = r"""[`'"‘]([^`'"’]+)[`'"’]"""
 _FLAG = r"""[`'"‘]?(-{0,2}\w[\w-]*)"""
+_USAGE = r"(?m)^[Uu]sage: +(\S.*)"
+# A tool that says so has carried on, and fails for another reason.
+_FATAL = r"(?i)^(?!\W*warn|.*\b(?:using (?:already|cached|local|the last)|falling back|will retry|continuing))"
 _PLACE = r"\.\w+:\d+(?::\d+)?:? "
 
 _ENVIRONMENT = (
     Rule("sandbox", "operation not permitted", r"(?i)\b(?:listen|bind)\b", "local ports"),
-    Rule("sandbox", "operation not permitted", r"known_hosts|^ssh:|\.ssh/|\b(?:connect(?:ing)?|dial)\b", "the network"),
+    Rule("sandbox", "operation not permitted", r"known_hosts|\.ssh/", "SSH files"),
+    Rule("sandbox", "operation not permitted", r"^ssh:|\b(?:connect(?:ing)?|dial)\b", "the network"),
     Rule("sandbox", "sandbox_apply", "", "commands"),
     Rule("sandbox", "operation not permitted", r"\.git[/\\]", ".git"),
     Rule("sandbox", "operation not permitted", r"^(?!.*\b(?:kill|chown|chmod|unlink)\b)", "files outside the project"),
@@ -48,7 +55,10 @@ _ENVIRONMENT = (
     Rule("sandbox", "read-only file system", "", "files outside the project"),
     Rule("sandbox", "sandbox", r"(?i)(?:blocked|denied) by (?:the )?sandbox|sandbox (?:denied|violation)", "commands"),
     Rule("sandbox", "bwrap: ", "", "commands"),
-    Rule("shell", "no matches found: ", "", "zsh glob"),
+    Rule("shell", "no matches found: ", r"found: (?:-|\S*[?\[])", "zsh glob"),
+    # `ls *.tmp` that finds nothing has had its answer.
+    Rule("slip", "no matches found: ", "", "empty glob"),
+    Rule("shell", "goto :error", r"^\s*\|\|", "batch shim"),
     Rule("shell", "bad pattern: ", "", "zsh glob"),
     Rule("shell", " not found", r":\d+: =\S* not found", "zsh equals sign"),
     Rule("shell", "read-only variable: ", "", "zsh variable"),
@@ -123,12 +133,13 @@ _ENVIRONMENT = (
     Rule("option", "option", rf"(?i)(?:unknown|unrecogni[sz]ed|invalid|illegal|no such|bad) option(?::| --)? {_FLAG}"),
     Rule("option", "option", rf"option {_FLAG}['’]? (?:is ambiguous|takes no value)"),
     Rule("option", "flag", rf"(?:unknown (?:shorthand )?flag:|flag provided but not defined:|parsing flag) {_FLAG}"),
-    Rule("option", "unexpected argument", r"argument '[^-]", "further arguments"),
-    Rule("option", "argument", rf"(?i)(?:unrecognized arguments?:|unexpected argument|unknown argument:?) {_FLAG}"),
+    Rule("option", "unexpected argument", r"argument '[^-]", "further arguments", below=_USAGE),
+    Rule("option", "unexpected argument", rf"argument {_FLAG}", below=_USAGE),
+    Rule("option", "argument", rf"(?i)(?:unrecognized arguments?:|unknown argument:?) {_FLAG}"),
     Rule("option", "unknown json field", _QUOTED),
     Rule("option", "unknown switch", _QUOTED),
     Rule("module", "no module named", rf"named {_NAME}"),
-    Rule("module", "cannot find ", rf"Error.*Cannot find (?:module|package) {_QUOTED}"),
+    Rule("module", "cannot find ", rf"(?:Error|^error:).*Cannot find (?:module|package) {_QUOTED}"),
     Rule("module", "cannot load such file", r"file -- (\S+)"),
     Rule("module", "no such module", _QUOTED),
     Rule("module", "could not find gem", _QUOTED),
@@ -142,15 +153,15 @@ _ENVIRONMENT = (
     Rule("version", "class file", r"(?i)class file (?:major )?version", "Java"),
     Rule("version", "java_home", r"JAVA_HOME is (?:not set|set to an invalid)", "Java"),
     Rule("version", ".net", r"compatible \.NET SDK was not found|must install or update \.NET|NETSDK1045", ".NET"),
-    Rule("network", "could not resolve host"),
+    Rule("network", "could not resolve host", _FATAL),
     Rule("network", "error connecting to "),
-    Rule("network", "getaddrinfo ", r"ENOTFOUND|EAI_AGAIN"),
-    Rule("network", "no such host"),
+    Rule("network", "getaddrinfo ", rf"{_FATAL}.*(?:ENOTFOUND|EAI_AGAIN)"),
+    Rule("network", "no such host", _FATAL),
     Rule("network", "failure in name resolution"),
     Rule("network", "nodename nor servname"),
-    Rule("network", "network is unreachable"),
+    Rule("network", "network is unreachable", _FATAL),
     Rule("network", "unknownhostexception"),
-    Rule("network", "dns error"),
+    Rule("network", "dns error", _FATAL),
     Rule("network", "x509: ", "", "certificate"),
     Rule("network", "certificate_verify_failed", "", "certificate"),
     Rule("login", "permission denied (publickey"),
@@ -170,6 +181,11 @@ _ENVIRONMENT = (
     Rule("permission", "permission denied", rf"permission denied: {_PATH}|sh: .*?{_PATH}: Permission denied"),
     Rule("permission", "being used by another process", "", "a locked file"),
     Rule("timeout", "timed out after", r"^[Cc]ommand timed out after"),
+    Rule("timeout", "timeout", r"Timeout of \d+ ?ms exceeded|Exceeded timeout of \d|Failed: Timeout [>(]", "of a test"),
+    Rule("timeout", "test timed out", r"(?i)\btest timed out (?:in|after) \d", "of a test"),
+    Rule("crash", "sig", r"(?i)(?:code|signal|by|with|received)\W+(?:\d+\W+)?(SIG(?:ABRT|SEGV|BUS|ILL|TRAP))\b"),
+    Rule("crash", "segmentation fault", "", "SIGSEGV"),
+    Rule("crash", "out of memory", r"(?i)fatal|^\S*error", "out of memory"),
 )
 
 _GIT = (
@@ -188,7 +204,7 @@ _GIT = (
     Rule("git", "worktree", r"(?:already used by|checked out at|used by) worktree", "branch in another worktree"),
     Rule("git", "is already checked out at", "", "branch in another worktree"),
     Rule("git", "- hook id: no-commit-to-branch", "", "commit to main"),
-    Rule("git hook", "- hook id: ", r"id: (\S+)"),
+    Rule("git hook", "- hook id: ", r"id: (\S+)", below=r"\A\s*(?:- dur.*\s*)?- (files were modified by this hook)"),
     Rule("git hook", "husky - ", r"husky - (\S+) (?:script failed|hook exited)"),
     Rule("git hook", "commitlint", r"Get help", "commit-msg"),
     Rule("git hook", "pre-", r"(?i)\b(pre-commit|pre-push)\b[\w :-]{0,20}(?:failed|blocked|rejected)"),
@@ -207,8 +223,8 @@ _MISSING = (
 )
 
 _CODE = (
-    Rule("lint", "lint/", r"\blint/\w+/(\w+)"),
-    Rule("lint", "clippy", r"rust-clippy/\S+#(\w+)"),
+    Rule("lint", "lint/", r"\blint/\w+/(\w+)", below=r"(?m)^\s+[!×✖⚠i] (\S.*)"),
+    Rule("lint", "clippy", r"rust-clippy/\S+#(\w+)", above=r"(?m)^(?:error|warning): (.+)"),
     Rule("lint", " md0", r" MD\d+/([\w-]+)"),
     Rule("lint", " error ", r"^\s*\d+:\d+\s+error\s.*\s\s(@?[a-z][\w/-]+)$"),
     Rule("lint", ": error", r": error (TS(?:6133|6196|7006|7053|18048|2532|4111|2375|2379|1484)|[A-Z]{0,2}[AE]\d{4}):"),
@@ -222,6 +238,9 @@ _CODE = (
     Rule("lint", ".go:", r"\.go:\d+(?::\d+)?: .* \((?!typecheck|untyped|variable|value|type|no )([a-z]\w{2,})\)$"),
     *(Rule("lint", suffix, r":\d+:\d+: .* \(([a-z]+(?:[:_-][a-z]+)+)\)$") for suffix in (".py:", ".kt:", ".swift:")),
     *(Rule("lint", suffix, r":\d+(?::\d+)?: .* \[([A-Z]\w+)\]$") for suffix in (".java:", ".kt:")),
+    Rule("lint", ">> issue: [", r"\[(B\d+):"),
+    Rule("lint", "(report", r" - error: .*\((report[A-Z]\w+)\)$"),
+    Rule("lint", "✖ ", r"^✖ +\w.* \[((?:type|scope|subject|header|body|footer)-[a-z-]+)\]$"),
     Rule("lint", "| error ", r"\((\w+(?:\.\w+){2,})\)$"),
     Rule("lint", "would", r"Formatter would have printed|^[Ww]ould reformat", "formatting"),
     Rule("lint", "format", r"(?i)not (?:properly )?formatted|had format violations|formatting issues", "formatting"),
@@ -243,6 +262,8 @@ _CODE = (
     Rule(
         "coverage", "coverage", r"Required test coverage of \S+ not reached|overage (?:threshold )?for .* not me[e]?t"
     ),
+    Rule("coverage", "coverage", r"(?i)coverage\b.{0,60}\b(?:below|less than|does not meet)\b.{0,40}\d"),
+    Rule("coverage", "fail", r"\d%\s+(?:[\d.]+%\s+)+FAIL"),
     Rule("test", "error: expect("),
     Rule("test", "assert", r"AssertionError|AssertionFailed|assertion .*failed|Failed asserting"),
     Rule(

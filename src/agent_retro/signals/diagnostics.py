@@ -13,6 +13,7 @@ MAX_DIAGNOSTICS = 8
 MAX_LINE = 200
 _MAX_SCANNED_LINE = 600
 _MAX_SIGNATURE = 90
+_NEARBY = 1200
 _MAX_LINES_PER_RULE = 40
 
 # Source code, diffs, search hits and passed tests speak of errors without being one.
@@ -50,6 +51,8 @@ class Diagnostic(NamedTuple):  # no msgspec: the hook reads failures too
     """What the cause is about: the program, module, flag, path, rule or test. Without a known cause, the message."""
     line: str
     """Word for word from the output."""
+    detail: str = ""
+    """Word for word too: what a line nearby adds, such as the usage or a lint rule's message."""
 
     @property
     def signature(self) -> str:
@@ -75,7 +78,9 @@ def known_diagnostics(output: str) -> list[Diagnostic]:
                 subject = (match[match.lastindex] if match.lastindex else "") or rule.subject
                 if not subject and rule.cause == "compile":
                     subject = _about_source(line)
-                found.setdefault((rule.cause, subject), Diagnostic(rule.cause, subject, _around(line, match.start())))
+                if (rule.cause, subject) not in found:
+                    shown, detail = _around(line, match.start()), _detail(rule, output, start, len(line))
+                    found[rule.cause, subject] = Diagnostic(rule.cause, subject, shown, detail)
         if len(found) >= MAX_DIAGNOSTICS:
             break
     return list(found.values())[:MAX_DIAGNOSTICS]
@@ -102,6 +107,15 @@ def generalise(line: str) -> str:
     for pattern, placeholder in _VARYING:
         line = re.sub(pattern, placeholder, line)
     return " ".join(line.split())[:_MAX_SIGNATURE].rstrip()
+
+
+def _detail(rule: Rule, output: str, start: int, length: int) -> str:
+    found: list[str] = []
+    if rule.below:
+        found = _compiled(rule.below).findall(output[start + length : start + length + _NEARBY])[:1]
+    elif rule.above:
+        found = _compiled(rule.above).findall(output, max(0, start - _NEARBY), start)[-1:]
+    return " ".join("".join(found).split())[:MAX_LINE]
 
 
 def _about_source(line: str) -> str:

@@ -3,22 +3,30 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 
 import msgspec
 
 from agent_retro.history.signal import Signal
+from agent_retro.shell import CHECKS
 from agent_retro.signals.calls import call_form, call_quote, working_folder
 from agent_retro.signals.causes import Cause
 from agent_retro.signals.diagnostics import Diagnostic
 from agent_retro.signals.hooks import rewriting_hooks
 from agent_retro.signals.loops import find_loops
 from agent_retro.signals.recovery import WINDOW, Judged, Recovery, find_recovery, placed_path
+from agent_retro.signals.variants import added_options, as_written, formatting_run, long_options, working_run
 from agent_retro.signals.verdict import Verdict, judge_call
 from agent_retro.transcripts.model import Session, Step, portable
 
 MAX_WASTED_SECONDS = 600.0
-"""Of one call with the thinking before it. A longer gap is somebody's break."""
+"""Of one failure. A longer gap is somebody's break."""
+_QUICK_SECONDS = 20.0
+"""For each call about a command that is no check. The rest was spent on other work, or waiting for an approval."""
+_MENDED_AT_ONCE = frozenset({"shell", "option"})
+"""The calls between such a failure and its recovery are about something else."""
+_LEFTOVER = re.compile(r"(?:\.?te?mp|scratch|\.?worktrees|\.\w+/worktrees)/(?:[A-Za-z_-]+/(?=.*/.*/))?")
 
 
 class Failure(Signal):
@@ -42,6 +50,16 @@ class Failure(Signal):
     """Where the shell stood, if not at the top of the project."""
     rewritten_by: str = ""
     """The hook that changed the command before it ran."""
+    answered_by: str = ""
+    """The program whose usage came back, where the call does not name it."""
+    leftover: str = ""
+    """The scratch folder of the project that a check strayed into."""
+    written: str = ""
+    """`form` with the options of its wrappers. `worked` is the same for the command of its recovery."""
+    worked: str = ""
+    options: list[str] = msgspec.field(default_factory=list)
+    added: list[str] = msgspec.field(default_factory=list)
+    """The options that it lacked, and that runs which went well soon after had."""
     recovery: Recovery | None = None
     calls: int = 1
     """Spent until it worked or failed anew, this one included."""
@@ -59,6 +77,10 @@ class Failure(Signal):
     @property
     def line(self) -> str:
         return self.diagnostics[0].line if self.diagnostics else ""
+
+    @property
+    def detail(self) -> str:
+        return self.diagnostics[0].detail if self.diagnostics else ""
 
     @property
     def strayed(self) -> bool:
@@ -90,6 +112,7 @@ def detect(session: Session, steps: Sequence[Step]) -> Iterator[Signal]:
         later = calls[position + 1 : position + 1 + WINDOW]
         failure = _failure(session, step, verdict, later)
         failure.rewritten_by = rewriters.get(step.number, "")
+        _describe_command(failure, session, step, verdict, later)
         source, named, _ = failure.subject.partition(": ")
         failure.foreign = failure.cause == "compile" and bool(named) and source not in touched
         yield failure
@@ -101,11 +124,14 @@ def detect(session: Session, steps: Sequence[Step]) -> Iterator[Signal]:
 def _failure(session: Session, step: Step, verdict: Verdict, later: Sequence[Judged]) -> Failure:
     recovery = find_recovery(session, step, verdict, later)
     spent, end = [step], step.time + step.seconds
-    for other, failed in later if recovery else ():
+    at_once = any(one.cause in _MENDED_AT_ONCE for one in verdict.diagnostics[:1])
+    for other, failed in later if recovery and not at_once else ():
         if failed or (recovery and other.number >= recovery.step):
             break
         spent.append(other)
         end = other.time + other.seconds
+    slow = verdict.purpose in CHECKS or any(one.cause == "timeout" for one in verdict.diagnostics)
+    longest = MAX_WASTED_SECONDS if slow and not at_once else min(MAX_WASTED_SECONDS, _QUICK_SECONDS * len(spent))
     folder = session.relative(working_folder(session, step)) if step.action == "shell" else ""
     return Failure(
         step.number,
@@ -122,12 +148,44 @@ def _failure(session: Session, step: Step, verdict: Verdict, later: Sequence[Jud
         folder="" if folder == "." else folder,
         recovery=recovery,
         calls=len(spent),
-        seconds=round(min(max(end - step.time, 0.0), MAX_WASTED_SECONDS), 1),
+        seconds=round(min(max(end - step.time, 0.0), longest), 1),
         tokens=sum(one.tokens for one in spent),
     )
+
+
+def _describe_command(
+    failure: Failure, session: Session, step: Step, verdict: Verdict, later: Sequence[Judged]
+) -> None:
+    command, recovery = verdict.blamed, failure.recovery
+    if not command or failure.cause in ("slip", "compile", "path"):
+        return
+    failure.written, failure.options = as_written(session, step, command), long_options(command)
+    if failure.cause in ("other", "coverage", "crash", "timeout"):
+        failure.added = added_options(command, later)
+    if any(one.subject == "formatting" for one in verdict.diagnostics):
+        failure.worked = formatting_run(session, later)
+    elif recovery and recovery.kind in ("changed", "unsandboxed") and recovery.command != failure.form:
+        other = next(one for one, _ in later if one.number == recovery.step)
+        if (run := working_run(other, command)) and call_form(run) == recovery.command:
+            failure.worked = as_written(session, other, run)
+    speaker = failure.detail.partition(" ")[0] if failure.cause == "option" else ""
+    # A runner passes its options on, and so gets another program's answer by design.
+    if speaker and command.purpose in ("search", "read", "list", "vcs") and speaker not in step.text:
+        failure.answered_by = speaker
+    if command.purpose in CHECKS or command.purpose == "commit":
+        failure.leftover = _leftover(session, step, verdict)
+
+
+def _leftover(session: Session, step: Step, verdict: Verdict) -> str:
+    for one in verdict.diagnostics:
+        for path in re.findall(r"[\w./\\:-]*(?:te?mp|scratch|worktrees)[/\\][\w./\\-]+", one.line):
+            folder = _LEFTOVER.match(session.relative(path, step.cwd))
+            if folder and folder[0] not in f"{step.text} {portable(step.cwd)}/":
+                return folder[0]
+    return ""
 
 
 def _placed(session: Session, step: Step, verdict: Verdict) -> Iterator[Diagnostic]:
     for index, one in enumerate(verdict.diagnostics):
         is_path = one.cause in ("path", "size")
-        yield Diagnostic(one.cause, placed_path(session, step, verdict, index), one.line) if is_path else one
+        yield one._replace(subject=placed_path(session, step, verdict, index)) if is_path else one

@@ -17,6 +17,11 @@ _FRAMING = re.compile(
     r"|\w+:\S+ hook (?:blocking )?error: |Command blocked by \w+ hook: |\[[^\]\n]*\]: )*"
 )
 _FOLLOWING_CALLS = 20
+# A command that a message asks for: in a code span after "run" or "use", or on the line after a colon.
+_ASKED_FOR = re.compile(
+    r"\b(?i:run|use|try|call):? +`([^`\n]+)`|(?:(?i:command|run|instead):\s+|:\n[ \t]+)(?:\$ )?([a-z.][\w./-]+ .*)"
+)
+_COMMAND_WORDS = re.compile(r"[\w./-]+(?: [a-z][a-z:_-]*(?!\S)){0,2}")
 
 
 class HookEvent(Signal):
@@ -27,6 +32,8 @@ class HookEvent(Signal):
     line: str = ""
     """Word for word: the start of what it said."""
     signature: str = ""
+    asks_for: str = ""
+    """The command that its message tells the agent to run."""
     calls: int = 0
     """What the agent did to satisfy it, where it was kept from stopping."""
 
@@ -57,6 +64,7 @@ def detect(session: Session, steps: Sequence[Step]) -> Iterator[HookEvent]:
             outcome="failed" if step.status == "error" else "blocked",
             line=line,
             signature=message_signature(line),
+            asks_for=asked_command(step.text) if step.status != "error" else "",
             calls=_calls_in_turn(steps[position + 1 :]) if event.endswith("Stop") and step.status != "error" else 0,
         )
         events.append(told[line])
@@ -84,6 +92,14 @@ def hook_message(text: str) -> str:
     line = " ".join(text[framing.end() if framing else 0 :].strip().partition("\n")[0].split())
     line = re.split(r"(?<=\.) (?=To wait|If you have|Try a diff|The tool use was)", line)[0]
     return line if len(line) <= MAX_LINE else line[:MAX_LINE].rstrip() + "…"
+
+
+def asked_command(message: str) -> str:
+    """Without its arguments, which differ from one time to the next. Empty where the message names none."""
+    # Codex ends a hook's message with the command that was blocked.
+    found = _ASKED_FOR.search(message.partition(". Command: ")[0][: MAX_LINE * 10])
+    words = _COMMAND_WORDS.match(found[1] or found[2]) if found else None
+    return words[0] if words else ""
 
 
 def message_signature(line: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from agent_retro.history.signal import Signal
 from agent_retro.shell import Command, parse
 from agent_retro.signals.calls import call_form, call_quote
-from agent_retro.signals.hooks import hook_message, message_signature, script_name
+from agent_retro.signals.hooks import asked_command, hook_message, message_signature, script_name
 from agent_retro.signals.verdict import is_retro
 from agent_retro.transcripts.model import Refuser, Session, Step
 
@@ -40,6 +40,8 @@ class Refusal(Signal):
     """What the rule or the hook said."""
     signature: str = ""
     hook: str = ""
+    asks_for: str = ""
+    """The command that the hook wants instead."""
 
 
 class Interrupt(Signal):
@@ -86,6 +88,7 @@ def _refusal(session: Session, step: Step, following: Sequence[Step]) -> Refusal
         message=message,
         signature=message_signature(message),
         hook=script_name(hook[1]) if hook else "",
+        asks_for=asked_command(step.output) if step.refused_by == "hook" else "",
     )
 
 

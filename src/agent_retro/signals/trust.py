@@ -8,6 +8,7 @@ from typing import Literal
 
 import msgspec
 
+from agent_retro.base.text import count
 from agent_retro.signals.language import NAMES
 from agent_retro.signals.pushback import Reaction
 
@@ -20,7 +21,7 @@ _LEVELS: dict[Level, tuple[str, ...]] = {
 }
 # These follow docs/accuracy.md.
 _VERDICTS: dict[Level, str] = {
-    "measured": "about 7 in 10 are found, as measured on real projects",
+    "measured": "retro finds about 7 in 10",
     "tested": "most are found, but half the flags were false in a model-written test",
     "untested": "supported but not measured",
     "blind": "the detector is nearly blind, so few corrections here does not mean a clean run",
@@ -52,6 +53,6 @@ def describe_trust(trusts: Iterable[Trust]) -> str:
     """One sentence for a page's coverage; empty where nobody wrote anything."""
     by_verdict = collections.defaultdict(list)
     for trust in trusts:
-        by_verdict[trust.verdict].append(f"{trust.name} ({trust.messages:,})")
+        by_verdict[trust.verdict].append(f"{trust.name} ({count(trust.messages, 'message')})")
     parts = [f"{', '.join(names)}: {verdict}" for verdict, names in by_verdict.items()]
-    return f"Pushback in {'; '.join(parts)}." if parts else ""
+    return f"Corrections in {'; '.join(parts)}." if parts else ""

@@ -9,14 +9,17 @@ import msgspec
 from agent_retro.base.text import count, one_line
 from agent_retro.findings.model import Evidence, Finding
 from agent_retro.history.history import History
+from agent_retro.instructions.loading import load_instructions
 from agent_retro.views.output import Tone, date, duration, iso_time, styled
 from agent_retro.views.quotes import wrap
 from agent_retro.views.steps import citation
 
 WIDTH = 100
 STATUS_TONES: dict[str, Tone] = {"wrong": "bad", "ignored": "warn", "conflicting": "warn", "covered": "good"}
-
+_UNCHECKED = "Not checked: the project's instruction files are not here. Run retro in its checkout to compare."
 _LISTED_SESSIONS = 20
+_USUAL_FILES = ("AGENTS.md", "CLAUDE.md")
+"""Where one is there, nothing has to be loaded to know it."""
 _NOTABLE_SECONDS = 60
 _STATUSES = {
     "missing": "No instruction speaks of it.",
@@ -43,7 +46,7 @@ def spread(finding: Finding) -> list[str]:
     """How widely and how lately it happened."""
     facts = [count(len(finding.sessions), "session")]
     if finding.last:
-        facts[0] += f" on {count(min(finding.days, len(finding.occurrences)), 'day')}"
+        facts[0] += f" on {count(finding.days, 'day')}"
         first, last = date(finding.first), date(finding.last)
         facts.append(last if first == last else f"{first} to {last[5:] if first[:4] == last[:4] else last}")
         facts[-1] += ", not since" * finding.stopped
@@ -63,18 +66,42 @@ def status_words(finding: Finding) -> str:
 
 def next_step(finding: Finding) -> str:
     """The lesson, or what to change where a lesson would not help."""
+    if finding.status == "ignored" and finding.place:
+        return f"Writing it again will not help. `{_tracking(finding)}` measures the line and leads to a guard."
     advice = finding.subject.get("advice", "")
-    return advice or finding.lesson if finding.remedy in ("setting", "hook") else finding.lesson or advice
+    if finding.remedy in ("setting", "hook", "skill"):
+        return advice or finding.lesson
+    if finding.status == "wrong" and not finding.lesson and (path := finding.subject.get("path")):
+        return f"It names `{path}`: give the right path there, or take it out."
+    if finding.kind in ("failure", "refusal"):
+        return f"{finding.lesson} {advice}".strip()  # Their advice is the other way to mend it.
+    return finding.lesson or advice
+
+
+def _tracking(finding: Finding) -> str:
+    """A finding's id stands for its line only together with its trigger."""
+    place = finding.place
+    if finding.trigger or not place:
+        return f"retro lessons track {finding.id}"
+    return f"retro lessons track {place.file}:{place.line} --trigger '…'"
+
+
+def lacks_instructions(history: History) -> bool:
+    """Transcripts from elsewhere, read where their project's files are not: what is written there is not known."""
+    if not history.scope.sources or any((history.project.checkout / name).exists() for name in _USUAL_FILES):
+        return False
+    return not any(file.owner == "team" for file in load_instructions(history.project).files)
 
 
 def finding_text(history: History, finding: Finding) -> str:
     facts = [finding.id, finding.kind, count(len(finding.occurrences), "time"), *spread(finding)]
     lines = [*(styled(line, "strong") for line in wrap(finding.title, WIDTH)), " · ".join(facts), ""]
     place = f"{finding.place.file}:{finding.place.line}" if finding.place else "An instruction"
+    unchecked = finding.status == "missing" and lacks_instructions(history)
     details = (
         ("Cost", waste(finding, tokens=True)),
         ("Rules", finding.subject.get("rules", "")),
-        ("Status", f"{finding.status}. {_STATUSES[finding.status].format(place=place)}"),
+        ("Status", _UNCHECKED if unchecked else f"{finding.status}. {_status_sentence(finding).format(place=place)}"),
         ("", f"“{one_line(finding.place.text, 300)}”" if finding.place else ""),
         ("Judge", "Worded by a model. " * ("worded_by" in finding.subject) + finding.subject.get("cause", "")),
         ("Cause", finding.subject.get("cause", "")),
@@ -118,6 +145,12 @@ def evidence_json(history: History, evidence: Evidence) -> dict[str, object]:
     return {**msgspec.structs.asdict(evidence), "time": iso_time(evidence.time), "citation": cite(history, evidence)}
 
 
+def _status_sentence(finding: Finding) -> str:
+    if finding.kind == "routine" and finding.status == "covered":
+        return "{place} describes it already:"
+    return _STATUSES[finding.status]
+
+
 def _totals(finding: Finding) -> tuple[int, float, int]:
     seen = finding.occurrences
     return sum(one.calls for one in seen), sum(one.seconds for one in seen), sum(one.tokens for one in seen)
@@ -136,11 +169,17 @@ def _sessions(history: History, finding: Finding) -> list[str]:
 def _commands(history: History, finding: Finding) -> list[str]:
     commands = {f"retro show {cite(history, one)}": "the steps around a quote" for one in finding.evidence[:1]}
     if finding.status == "ignored":
-        commands["retro lessons"] = "what to do about a line that agents ignore"
+        commands[_tracking(finding)] = "measure the line; `retro lessons next` then offers the next rung"
     elif finding.status != "covered" and finding.remedy not in ("setting", "hook"):
-        commands[f"retro propose {finding.id}"] = "draft a change; nothing is written until you approve it"
+        commands[proposing(finding)] = "draft a change; nothing is written until you approve it"
     commands[f"retro dismiss {finding.id}"] = "put it away"
     return command_lines(history, commands)
+
+
+def proposing(finding: Finding) -> str:
+    """The command that drafts a change. Where code has no wording, the user gives it."""
+    worded = finding.lesson or finding.subject.get("steps")
+    return f"retro propose {finding.id}" + ("" if worded else " --lesson '…'")
 
 
 def scope_reminder(history: History) -> str:

@@ -19,7 +19,9 @@ from agent_retro.views.finding import (
     command_lines,
     evidence_json,
     finding_json,
+    lacks_instructions,
     next_step,
+    proposing,
     spread,
     status_words,
     waste,
@@ -34,24 +36,28 @@ MAX_LINES = 80
 PAGE_ITEMS = 10
 _WIDTHS = (72, 120)
 _INDENT = " " * 4
-# Quotes for each finding, and lines for its title and for its lesson: the first that fits the page is taken.
-_LAYOUTS = ((2, 2, 2), (2, 2, 1), (1, 2, 2), (1, 2, 1), (1, 1, 1), (1, 1, 0))
+# Lines for a title and for a lesson: the first that fits the page is taken.
+_LAYOUTS = ((2, 3), (2, 2), (2, 1), (1, 1), (1, 0))
 
 
 def page_lines(page: Page, preface: Sequence[str] = ()) -> list[str]:
-    """At most `MAX_LINES`, unless more findings were asked for than a page holds."""
+    """At most `MAX_LINES`, unless more findings were asked for than a page holds.
+
+    A lesson that is cut cannot be used, so second quotes give way first, from the last finding up.
+    """
     width = min(max(shutil.get_terminal_size().columns - 1, _WIDTHS[0]), _WIDTHS[1]) if sys.stdout.isatty() else WIDTH
-    opening, closing = [*_opening(page, width), *preface], _closing(page, width)
+    opening, closing = [*_opening(page, width), *preface], [*_events(page, width), *_closing(page, width)]
+    numbered = list(enumerate(page.findings, 1))
     for layout in _LAYOUTS:
-        body = [
-            line
-            for number, finding in enumerate(page.findings, 1)
-            for line in _finding(page, number, finding, width, *layout)
-        ]
-        body += _events(page, width)
-        if len(opening) + len(body) + len(closing) <= MAX_LINES or len(page.findings) > PAGE_ITEMS:
+        blocks = [list(_finding(page, number, finding, width, 1, *layout)) for number, finding in numbered]
+        spare = MAX_LINES - len(opening) - len(closing) - sum(map(len, blocks))
+        if len(numbered) > PAGE_ITEMS:
+            spare = len(numbered)
+        if spare >= 0:
             break
-    return opening + body + closing
+    for number, finding in numbered[: max(spare, 0)]:
+        blocks[number - 1] = list(_finding(page, number, finding, width, 2, *layout))
+    return [*opening, *(line for block in blocks for line in block), *closing]
 
 
 def page_json(page: Page) -> dict[str, object]:
@@ -73,6 +79,7 @@ def page_json(page: Page) -> dict[str, object]:
             "seen": len(selection.seen),
             "dismissed": len(selection.dismissed),
         },
+        "instructions_checked": not lacks_instructions(history),
         "notes": page.notes,
         "coverage": {**history.coverage.as_json(), "languages": page.trust},
     }
@@ -95,6 +102,8 @@ def coverage_text(page: Page) -> str:
         parts.append(f"No person wrote in {count(unattended, 'session')}: only tool signals count there.")
     if any(session.agent == "pasted" for session in sessions):
         parts.append("Pasted text has no dates, and may lack the tools' results.")
+    if page.findings and lacks_instructions(page.history):
+        parts.append("The project's instruction files are not here, so a finding may be written down already.")
     return " ".join(filter(None, parts))
 
 
@@ -187,14 +196,12 @@ def _events(page: Page, width: int) -> list[str]:
 def _closing(page: Page, width: int) -> list[str]:
     lines = [""]
     for text in (" ".join(page.notes), left_out_text(page), coverage_text(page)):
-        lines += [styled(line, "faint") for line in _within(text, width, 4)]
+        lines += [styled(line, "faint") for line in _within(text, width, 5)]
     if page.findings:
-        best = next((one for one in page.findings if _can_be_drafted(one)), page.findings[0])
-        commands = {
-            f"retro show {page.findings[0].id}": "the evidence; a citation opens the steps around it",
-            f"retro propose {best.id}": "draft a change; nothing is written until you approve it",
-            "retro finish": "close this retrospective; the next shows what is new",
-        }
+        commands = {f"retro show {page.findings[0].id}": "the evidence; a citation opens the steps around it"}
+        drafts = sorted(filter(_can_be_drafted, page.findings), key=lambda finding: not finding.lesson)
+        commands |= {proposing(one): "draft a change; nothing is written until you approve it" for one in drafts[:1]}
+        commands["retro finish"] = "close this retrospective; the next shows what is new"
     elif page.events:
         commands = {f"retro show {cite(page.history, page.events[0].evidence)}": "the steps around an event"}
     else:
@@ -205,4 +212,4 @@ def _closing(page: Page, width: int) -> list[str]:
 
 
 def _can_be_drafted(finding: Finding) -> bool:
-    return bool(finding.lesson) and finding.status in ("missing", "wrong") and finding.remedy not in ("setting", "hook")
+    return finding.status in ("missing", "wrong") and finding.remedy not in ("setting", "hook")

@@ -47,6 +47,7 @@ def fit_result(quote: str, width: int) -> str:
     room = width - columns(call) - len(gap)
     if columns(result) > room:
         result = re.sub(r"^(?:\[[^\]]*\] )?\S+:\d+(?::\d+)?:? ", "", result)
+        result = re.sub(r" \[recovered[^\]]*\]$", "", result)
     if columns(result) > room:
         ending = _whole_words(result[::-1], room * 2 // 5)[::-1]
         result = f"{_whole_words(result, room - columns(ending) - len(gap))}{gap}{ending}"

@@ -1,4 +1,4 @@
-"""What is known in general about shells, git and sandboxes."""
+"""What is known in general about shells and git."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from __future__ import annotations
 SHELLS = {
     "zsh": (
         "The shell is zsh, and commands written for bash break in it",
-        "The shell is zsh: quote globs, URLs and words that start with `=` (`--include='*.py'`, `echo '==='`).",
+        "The shell is zsh: {slips}.",
         0.8,
     ),
     "BSD tools": (
-        "The agent uses GNU tools and options, and this machine has the BSD ones",
-        "The command-line tools here are BSD's (macOS): no `timeout`, `cat -A`, `grep -P` or `date -d`; `sed -i ''`.",
+        "The agent uses {tools}, which this machine's BSD tools lack",
+        "The command-line tools here are BSD's (macOS): {slips}.",
         0.7,
     ),
     "old shell": (
@@ -33,6 +33,11 @@ SHELLS = {
         "Scripts that are given inline, as with `python -c`, arrive broken",
         "Write a script of more than one line to a file and run that; do not pass it with `-c` or `-e`.",
         0.8,
+    ),
+    "batch shim": (
+        "Inline scripts of several lines, as with `python -c`, break: `{program}` is a batch file here",
+        "`{program}` is a batch file, which cuts an argument at its first line: put scripts in a file and run that.",
+        0.95,
     ),
     "PowerShell syntax": (
         "The shell is PowerShell, and commands written for bash break in it",
@@ -60,6 +65,24 @@ SHELLS = {
         0.9,
     ),
 }
+
+ZSH = {
+    "zsh glob": "quote arguments that hold `*`, `?` or `[`{example}",
+    "zsh equals sign": "quote words that start with `=` (`echo '==='`)",
+    "zsh variable": "name no variable `status`",
+    "zsh syntax": "run the syntax of other shells through them (`bash -c`)",
+}
+BSD = {
+    "timeout": "use the tool's own time limit",
+    "cat -A": "use `cat -et`",
+    "grep -P": "use `grep -E` or `perl -ne`",
+    "date -d": "use `date -v` or `date -j -f`",
+    "stat -c": "use `stat -f`",
+    "sed -i": "write `sed -i ''`",
+    "find -printf": "use `-exec stat -f`",
+    "head -n -1": "use `sed '$d'`",
+}
+"""What to do in place of each GNU form."""
 
 GIT = {
     "protected branch": (
@@ -114,23 +137,3 @@ GIT = {
         0.6,
     ),
 }
-
-# By what was denied: how to say it, and by agent the setting that allows it.
-SANDBOX = {
-    "the network": (
-        "using the network",
-        {"claude": "sandbox.network.allowedDomains", "codex": "sandbox_workspace_write.network_access"},
-    ),
-    "local ports": (
-        "opening local ports",
-        {"claude": "sandbox.network.allowLocalBinding", "codex": "sandbox_workspace_write.network_access"},
-    ),
-    "files outside the project": (
-        "writing outside the project",
-        {"claude": "sandbox.filesystem.allowWrite", "codex": "sandbox_workspace_write.writable_roots"},
-    ),
-    ".git": ("writing to .git", {}),
-    "commands": ("working", {}),
-}
-UNSANDBOXED = {"claude": "sandbox.excludedCommands", "codex": "prefix_rule"}
-"""By agent, what lets a command run outside the sandbox."""

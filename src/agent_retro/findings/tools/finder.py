@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agent_retro.findings.model import Finding
 from agent_retro.findings.tools.causes import find_causes
+from agent_retro.findings.tools.cautions import find_cautions
 from agent_retro.findings.tools.hits import Failed
 from agent_retro.findings.tools.hooks import find_hooks
 from agent_retro.findings.tools.lint import find_lint_rules
@@ -30,6 +31,7 @@ def find_tool_findings(history: History) -> Iterator[Finding]:
         projects[Path(session.project) if foreign else history.project.checkout].append((session, failure))
     for checkout, own in projects.items():
         yield from find_paths(own, checkout)
+    yield from find_cautions(history)
     yield from find_refusals(history)
     yield from find_hooks(history)
     yield from find_loops(history)

@@ -8,13 +8,12 @@ import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from agent_retro.base.text import one_line
 from agent_retro.findings.model import Evidence, Finding, Kind, Occurrence, finding_id
 from agent_retro.signals.failures import Failure
 from agent_retro.transcripts.model import Session
 
 MAX_EVIDENCE = 5
-MAX_NAME = 48
+MAX_NAME = 72
 _BEFORE_THE_FIX = 3
 
 Failed = tuple[Session, Failure]
@@ -96,9 +95,17 @@ def code(text: str) -> str:
 
 
 def brief(message: str, width: int = 70) -> str:
-    """A tool's message for a title: without its label, and with paths cut to their last name."""
-    message = re.sub(r"(?i)^\W*(?:(?:error|fatal)\W+)+", "", message)
-    return one_line(re.sub(r"(?<![\w:/])(?:[A-Z]:)?[\w.~-]*(?:[/\\][\w.@-]+)+[/\\](?=[\w.])", "", message), width)
+    """A tool's message for a title: without its label and folders, and cut after a sentence or else a word."""
+    message = re.sub(r"^\W*(?:(?i:error|fatal)[:\]]+ *|ERROR +)+", "", message)
+    message = re.sub(r"(?<![\w:/])(?:[A-Z]:)?[\w.~-]*(?:[/\\][\w.@-]+)+[/\\](?=[\w.])", "", message)
+    message = " ".join(message.split())
+    if len(message) > width:
+        message = re.split(r"(?<=\w{2}[.!?]) ", message)[0]
+    return message if len(message) <= width else (message[:width].rpartition(" ")[0] or message[: width - 1]) + "…"
+
+
+def shareable(path: str) -> str:
+    return re.sub(r"^(?:[A-Z]:)?/(?:Users|home)/[^/]+", "~", path)
 
 
 def listing(names: Sequence[str], last: str = "and") -> str:

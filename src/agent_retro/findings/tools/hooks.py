@@ -26,10 +26,15 @@ def find_hooks(history: History) -> Iterator[Finding]:
         hook = " ".join(filter(None, ("The" if script or event else "A", event, "hook", script and code(script))))
         verb = "failing" if outcome == "failed" else "sending the agent back" if event else "stopping prompts"
         said = commonest((session.id, one.line) for session, one in members)[0]
+        asked = commonest(((session.id, one.asks_for) for session, one in members), 1)
+        named = hook[0].lower() + hook[1:]
+        lesson = f"Before you finish, see that {named} has no cause to say: “{brief(said, 120)}”"
+        if asked:
+            lesson = f"Before you finish, do what {named} asks for, and run {code(asked[0])}."
         yield assemble(
             "hook",
             f"{outcome}\0{subject}",
-            f"{hook} keeps {verb}: {brief(said)}",
+            f"{hook} keeps {verb}: {brief(said, 110)}",
             [
                 Hit(
                     Occurrence(session.id, one.step, one.time, one.calls),
@@ -37,15 +42,13 @@ def find_hooks(history: History) -> Iterator[Finding]:
                 )
                 for session, one in members
             ],
-            0.95 if event else 0.4,
+            1.0 if event else 0.4,
             subject={
                 "hook": script,
                 "event": event,
-                "advice": f"Mend or remove {hook[0].lower()}{hook[1:]}." if outcome == "failed" else "",
+                "advice": f"Mend or remove {named}." if outcome == "failed" else "",
             },
-            lesson=f"Before you finish, do what {hook[0].lower()}{hook[1:]} checks: {brief(said, 120)}"
-            if outcome == "blocked" and event == "Stop"
-            else "",
+            lesson=lesson if outcome == "blocked" and event == "Stop" else "",
             terms=[script.partition(".")[0]],
             remedy="hook" if outcome == "failed" or not event else "instructions",
         )

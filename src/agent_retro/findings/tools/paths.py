@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from agent_retro.findings.model import Finding
-from agent_retro.findings.tools.hits import Failed, assemble, code, commonest, failure_hit, session_count
+from agent_retro.findings.tools.hits import Failed, assemble, code, commonest, failure_hit, session_count, shareable
 from agent_retro.signals.failures import Failure
 
 _LEAST_GUESSES = 3
@@ -27,9 +27,9 @@ def find_paths(failures: Sequence[Failed], checkout: Path) -> Iterator[Finding]:
         if failure.cause not in ("path", "size") or failure.strayed or _SCRATCH.match(path):
             continue
         if failure.cause == "size":
-            groups["size", _shareable(path)].append((session, failure))
+            groups["size", shareable(path)].append((session, failure))
         elif not (failure.recovery and failure.recovery.kind == "created") and not exists(path):
-            groups["path", _shareable(_missing_part(failure))].append((session, failure))
+            groups["path", shareable(_missing_part(failure))].append((session, failure))
     for cause, path in sorted(groups, reverse=True):
         # Files in a folder that is itself known to be missing.
         parents = ("/".join(path.split("/")[:end]) for end in range(1, path.count("/") + 1))
@@ -55,12 +55,8 @@ def _missing_part(failure: Failure) -> str:
 def _right_path(path: str, failure: Failure) -> str:
     if not failure.recovery or failure.recovery.kind != "path":
         return ""
-    right, inside = _shareable(failure.recovery.command), _shareable(failure.subject)[len(path) :]
+    right, inside = shareable(failure.recovery.command), shareable(failure.subject)[len(path) :]
     return right.removesuffix(inside) if right.endswith(inside) else ""
-
-
-def _shareable(path: str) -> str:
-    return re.sub(r"^(?:[A-Z]:)?/(?:Users|home)/[^/]+", "~", path)
 
 
 def _short(path: str) -> str:

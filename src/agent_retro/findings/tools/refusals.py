@@ -133,6 +133,21 @@ def _names_the_command(refusal: Refusal) -> bool:
     return not words.isdisjoint(re.findall(r"[a-z]{4,}", refusal.reason.lower()))
 
 
+def _hooks_demand(members: Sequence[Refused]) -> str:
+    """What to do instead, where the hook's messages say so."""
+    names = [code(name) for name in _names(members, 4)]
+    asking = [(session.id, one) for session, one in members if one.asks_for]
+    if not asking:
+        return f"A hook blocks {listing(names)}, saying: “{brief(members[-1][1].message, 120)}”"
+    prefixed = commonest((session, one.asks_for) for session, one in asking if one.asks_for.endswith(f" {one.command}"))
+    if prefixed:
+        wrapper = code(prefixed[0].partition(" ")[0])
+        return f"Run {listing(names)} through {wrapper} from the first try, as in {code(prefixed[0])}."
+    wanted = commonest((session, one.asks_for) for session, one in asking)[0]
+    blocked = commonest((session, one.form or one.command) for session, one in asking if one.asks_for == wanted)[0]
+    return f"Run {code(wanted)}, not {code(blocked)}, which a hook blocks."
+
+
 def _by_program(by: str, subject: str, members: Sequence[Refused]) -> Finding:
     names, latest = _names(members), members[-1][1]
     commands = listing([code(name) for name in names])
@@ -140,14 +155,15 @@ def _by_program(by: str, subject: str, members: Sequence[Refused]) -> Finding:
         Hit(
             Occurrence(session.id, one.step, one.time, 1),
             Evidence(session.id, one.step, result_quote(one.call, one.message), one.time),
-            merit=-len(one.call) / 100,
+            one.signature,
+            -len(one.call) / 100,
         )
         for session, one in members
     ]
     lesson = advice = ""
     if by == "hook":
-        title = f"A hook keeps blocking {commands}: {brief(latest.message)}"
-        lesson = f"With {commands}, keep a hook's rule from the first try: {brief(latest.message, 120)}"
+        title = f"A hook keeps blocking {commands}: {brief(latest.message, 110)}"
+        lesson = _hooks_demand(members)
     elif latest.purpose == "wait":
         title = "The agent waits with `sleep` and then polls, which the client blocks"
         lesson = "Do not `sleep` and poll: run the command in the background, or use its own way to wait (`--watch`)."
@@ -157,13 +173,15 @@ def _by_program(by: str, subject: str, members: Sequence[Refused]) -> Finding:
     else:
         what = f"{commands} on {code(latest.path)}" if latest.path else commands
         title = f"A permission rule keeps denying {what}"
-        lesson = f"Permission rules deny {what}, and with it the rest of that call: do without it, or ask the user."
+        lesson = f"Do not use {what}: it is denied, and the rest of the call with it. Where it is needed, ask the user."
+        advice = "Or, if the rule is wider than you meant, narrow it."
     return assemble(
         "refusal",
         f"{by}\0{subject}",
         title,
         hits,
-        0.9,
+        # A rule that denies what it was written to deny costs little.
+        0.6 if by == "rule" and latest.purpose != "wait" else 0.9,
         subject={"command": names[0], "by": by, "hook": latest.hook, "advice": advice},
         terms=[latest.hook] if by == "hook" and latest.hook else names,
         lesson=lesson,

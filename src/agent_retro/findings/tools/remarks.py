@@ -33,7 +33,7 @@ def find_remarks(history: History) -> Iterator[Finding]:
             title = f"The agent finds again and again that a failure around {code(name)} was there before"
         elif topic == "shared":
             title = "The agent keeps reporting concurrent agents at work in the same checkout"
-            lesson = "Other agents share this checkout: work in a worktree of your own, and commit by explicit path."
+            lesson = "Work in a worktree of your own, and commit by explicit path."
             terms = ["worktree", "concurrent"]
         else:
             lost = commonest(((hit.evidence.session, _lost(hit.evidence.quote)) for hit in hits), 1, least=2)

@@ -3,109 +3,104 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable
+from typing import Literal
 
-from agent_retro.base.text import one_line
-from agent_retro.findings.tools.advice import GIT, SANDBOX, SHELLS, UNSANDBOXED
-from agent_retro.findings.tools.group import Group
-from agent_retro.findings.tools.hits import brief, code, commonest, listing
-from agent_retro.instructions.model import AGENT_NAMES
+from agent_retro.findings.tools.git import word_git, word_git_hook
+from agent_retro.findings.tools.group import Fix, Group, Wording
+from agent_retro.findings.tools.hits import brief, code, listing
+from agent_retro.findings.tools.sandbox import word_sandbox
+from agent_retro.findings.tools.shells import word_shell
 from agent_retro.signals.failures import Failure
 
-
-class Wording(NamedTuple):
-    title: str
-    confidence: float
-    lesson: str = ""
-    terms: Sequence[str] = ()
-    remedy: Literal["instructions", "setting", "hook", "machine"] = "instructions"
-    advice: str = ""
-    """What the user would change, where the remedy is no instruction."""
+_WORDED_WITHOUT_FIX = ("sandbox", "shell", "directory", "git", "git hook", "conflict", "leftover")
+_FAR_BELOW = 0.7
+"""Of the required coverage. Only a part of the suite reaches so little."""
 
 
 def word(group: Group) -> Wording | None:
+    if group.rewriter:
+        return _rewritten(group)
     wording = _WORDERS[group.cause](group)
-    hooks = group.commonest(lambda failure: failure.rewritten_by, 1)
-    if hooks and group.cause in ("option", "task", "other") and group.share(lambda one: one.rewritten_by) >= 1 / 3:
-        return _rewritten(group, hooks[0])
-    fix = group.fix
-    if not wording or not fix or group.cause in ("sandbox", "shell", "directory", "git", "git hook", "conflict"):
+    if not wording or group.cause in _WORDED_WITHOUT_FIX:
         return wording
-    if group.cause == "option" and not group.way:
-        return wording  # The program works, and only that option does not.
+    # Without another way to start it, the program works, and only that option does not.
+    if group.fix and (group.cause != "option" or group.way):
+        return _mended(group, group.fix, wording)
+    if group.cause in ("other", "crash") and (option := group.option):
+        command = code(group.command)
+        lesson = f"Give {command} the option {code(option)}; without it, it has failed with “{_message(group)}”."
+        return wording._replace(lesson=lesson, confidence=0.9, terms=[group.command, option.partition(" ")[0]])
+    return wording
+
+
+def _mended(group: Group, fix: Fix, wording: Wording) -> Wording:
     failing, working = code(fix.failing), code(fix.command)
+    title, lesson = f"{failing} fails; {working} works", f"Run {working}, not {failing}, which fails here."
+    lost = re.findall(r"(\w+)=…", fix.command)
+    wrapper = fix.failing.removesuffix(fix.command).strip()
     if fix.prepares:
         title, lesson = f"{failing} fails until {working} has been run", f"Run {working} before {failing}."
-    else:
-        title, lesson = f"{failing} fails; {working} works", f"Run {working}, not {failing}, which fails here."
-    if group.cause in ("command", "module") and not fix.prepares and len(group.signatures) == 1:
+    elif lost:
+        names = listing([code(name) for name in lost])
+        title = f"{failing} fails unless {names} {'are' if lost[1:] else 'is'} set"
+        lesson = f"Set {names} when you run {failing}."
+    elif group.cause == "module" and re.match(r"\w+=", fix.command):
+        lesson = f"Start a script that imports {code(group.subject)} as {working}."
+    elif group.cause == "task" and wrapper != fix.failing and fix.command.split()[0] == group.subject:
+        lesson = f"{code(wrapper)} cannot run any {code(group.subject)} command: run {working}, not {failing}."
+    if group.cause in ("command", "module") and not fix.prepares and not lost and len(group.signatures) == 1:
         title = f"{wording.title}; {working} works"
-    return wording._replace(title=title, lesson=lesson, confidence=1.0, terms=[fix.failing, fix.command])
+    return wording._replace(title=title, lesson=lesson, confidence=0.9 if lost else 1.0, terms=list(fix[:2]))
 
 
-def _commands(group: Group, limit: int = 2) -> str:
-    """Those that recur, or else the commonest."""
-    commands = group.commonest(lambda failure: failure.command, limit, least=2) or group.commands(limit)
-    return listing([code(command) for command in commands]) or "commands"
-
-
-def _message(group: Group, width: int = 64) -> str:
+def _message(group: Group, width: int = 90) -> str:
     return brief("".join(group.commonest(lambda failure: failure.line, 1)), width)
 
 
-def _rewritten(group: Group, hook: str) -> Wording:
-    commands = _commands(group)
+def _rewritten(group: Group) -> Wording:
+    commands, name = group.named_commands(3), code(group.rewriter)
+    is_hook = group.share(lambda failure: failure.rewritten_by)
+    title = f"The hook {name} rewrites {commands} into commands that fail"
+    hook = f"the hook {name}" if is_hook else f"the hook or alias that calls {name}"
     return Wording(
-        f"The hook {code(hook)} rewrites {commands} into commands that fail",
+        title if is_hook else f"{commands} get rewritten to {name}, which rejects their options",
         1.0,
-        f"The hook {code(hook)} rewrites {commands}, and not every option survives it.",
-        [hook, group.command],
+        f"{name} takes the place of {commands}, and not every option survives it.",
+        [group.rewriter, group.command],
         "hook",
-        f"Have the hook {code(hook)} leave {commands} alone, or pass their options on.",
+        f"Have {hook} leave {commands} alone, or pass their options on.",
     )
 
 
-def _sandbox(group: Group) -> Wording:
-    denied = group.commonest(_denied, 2, least=2) or group.commonest(_denied, 2) or ["commands"]
-    commands = _commands(group)
-    # The same words come from the system itself, so only a run outside the sandbox proves it.
-    proven = group.share(lambda one: one.recovery and one.recovery.kind == "unsandboxed")
-    who = "The sandbox" if proven else "The sandbox or the system"
-    what = f"stops {commands} from {listing([SANDBOX[one][0] for one in denied])}"
+def _leftover(group: Group) -> Wording:
+    folder, commands = code(group.subject), group.named_commands()
     return Wording(
-        f"{who} {what}",
-        1.0 if proven else 0.7,
-        f"The sandbox {what}: ask to run {'them' if ' and ' in commands else 'it'} outside it from the first try.",
-        ["sandbox", group.command],
+        f"Files left in {folder} make {commands} fail",
+        1.0,
+        f"Failures of {commands} in {folder} are not the project's: do not investigate them.",
+        [group.subject],
         "setting",
-        _sandbox_advice(group, denied),
+        f"Exclude {folder} in the configuration of the tests and linters, or keep it outside the checkout.",
     )
 
 
-def _sandbox_advice(group: Group, denied: Sequence[str]) -> str:
-    agent = commonest((session.id, session.agent) for session, _ in group.members)[0]
-    # git needs SSH keys and its own folder too, which no one setting gives it.
-    settings = [] if group.subject == "git" else [SANDBOX[one][1].get(agent, "") for one in denied]
-    names = listing([f"`{name}`" for name in dict.fromkeys(settings) if name])
-    if names:
-        return f"Allow it with {names} in the settings of {AGENT_NAMES[agent]}."
-    how = f" ({AGENT_NAMES[agent]}: `{UNSANDBOXED[agent]}`)" if agent in UNSANDBOXED else ""
-    return f"Let {_commands(group)} run outside the sandbox{how}."
+def _coverage(group: Group) -> Wording:
+    command = code(group.command)
 
+    def is_partial(failure: Failure) -> bool:
+        shares = [float(share) for share in re.findall(r"(\d+(?:\.\d+)?)%", failure.line)]
+        return len(shares) == 2 and min(shares) < max(shares) * _FAR_BELOW
 
-def _denied(failure: Failure) -> str:
-    if failure.cause == "sandbox":
-        return failure.subject if failure.subject != "commands" else ""
-    return "the network" if failure.cause in ("network", "login") else ""
-
-
-def _shell(group: Group) -> Wording:
-    title, lesson, confidence = SHELLS[group.subject]
-    terms = [group.subject.partition(" ")[0]]
-    return Wording(
-        title, confidence, lesson, terms, "instructions" if group.subject in ("quoting", "inline script") else "machine"
-    )
+    if group.share(is_partial) < 0.5:
+        lesson = f"Coverage is close to its threshold: test every new line and branch before you run {command}."
+        return Wording(f"{command} keeps failing the coverage threshold", 0.7, lesson, [group.command, "coverage"])
+    seen = group.commonest(lambda one: next((option for option in one.added if "cov" in option), ""), 1)
+    option = "".join(seen) or "--no-cov" * group.command.endswith("pytest")
+    how = f"pass {code(option)}" if option else "switch coverage off"
+    lesson = f"The coverage threshold holds for the whole suite: {how} when you run only some tests with {command}."
+    title = f"{command} fails the coverage threshold even when its tests pass"
+    return Wording(title, 0.8, lesson, [group.command, option or "coverage"])
 
 
 def _directory(group: Group) -> Wording | None:
@@ -121,7 +116,7 @@ def _directory(group: Group) -> Wording | None:
     if not right:
         return None
     where = "the top of the project" if right[0] == "." else code(right[0] + "/")
-    commands = _commands(group)
+    commands = group.named_commands()
     return Wording(f"{commands} must run in {where}", 1.0, f"Run {commands} in {where}. {lesson}", [right[0]])
 
 
@@ -143,7 +138,8 @@ def _task(group: Group) -> Wording:
     if failure.action in ("skill", "agent"):
         sort = "skill" if failure.action == "skill" else "sub-agent"
         title = f"The agent calls a {sort} {name} that does not exist"
-        return Wording(title, 0.85, f"There is no {sort} {name} here: do that work directly.", [group.subject])
+        lesson = f"There is no {sort} {name} here: do that work directly."
+        return Wording(title, 0.85, lesson, [group.subject], advice=f"Or add a {sort} of that name.")
     runner = code(failure.form.partition(" ")[0] or failure.command)
     return Wording(f"{runner} has no {name} here", 0.85, f"{runner} has no {name} here.", [group.subject])
 
@@ -156,8 +152,13 @@ def _option(group: Group) -> Wording | None:
         return None
     if not same:
         return Wording(f"{code(group.command)} is given arguments that it rejects: {_message(group, 50)}", 0.7)
-    rejected = listing([one if " " in one else code(one) for one in options], "or")
-    said = f"{code(group.command)} does not take {rejected} here"
+    command = code(group.command)
+    if same[0] == "further arguments":
+        usage = "".join(group.commonest(lambda one: one.detail, 1))
+        lesson = f"Give {command} no more arguments than its usage has: {code(usage)}." if usage else ""
+        return Wording(f"{command} is given more arguments than it takes", 0.7, lesson, [group.command, "arguments"])
+    rejected = listing([code(one) for one in options if " " not in one], "or")
+    said = f"{command} does not take {rejected} here"
     return Wording(said, 0.75, said + ".", [group.command, *options[:1]])
 
 
@@ -167,34 +168,27 @@ def _module(group: Group) -> Wording:
     return Wording(f"{code(program)} cannot import {code(group.subject)}", 0.9, terms=[group.subject])
 
 
-def _git(group: Group) -> Wording:
-    title, lesson, confidence = GIT[group.subject]
-    command = code(group.command)
-    terms = [*group.subject.split()[:1], group.command]
-    return Wording(title.format(command=command), confidence, lesson.format(command=command), terms)
-
-
-def _git_hook(group: Group) -> Wording:
-    hooks = group.commonest(lambda failure: failure.subject.lower() if failure.cause == "git hook" else "")
-    names, command = ", ".join(hooks or group.commonest(lambda failure: failure.cause)), code(group.command)
-    lesson = f"Run the checks of the git hooks ({names}) before {command}, and stage what they change."
-    return Wording(f"Git hooks ({names}) keep aborting {command}", 0.85, lesson, hooks)
-
-
 def _timeout(group: Group) -> Wording:
     command = code(group.command)
+    if group.members[0][1].subject:
+        files = group.commonest(lambda one: "".join(re.findall(r"[/\\]([\w.-]+\.\w+)\)?$", one.line)), 1, least=2)
+        tests = f"A test in {code(files[0])} keeps" if files else "Tests keep"
+        title = f"{tests} running out of time under {command}: {_message(group, 60)}"
+        advice = "Raise the time limit of the tests concerned, or make them faster."
+        return Wording(title, 0.85, terms=[group.command, "timeout"], remedy="setting", advice=advice)
     lesson = f"{command} outlasts the default time limit: give it a longer one, or run it in the background."
     return Wording(f"{command} keeps timing out", 0.8, lesson, [group.command, "timeout"])
 
 
 def _old_complaint(group: Group) -> Wording:
     source, _, message = group.subject.partition(": ")
-    command, message = code(group.command), one_line(message, 50)
+    command, message = code(group.command), brief(message, 70)
     return Wording(
         f"{command} keeps failing on {code(source)}, which the agent had not touched: {message}",
         0.9,
         f'{command} reports "{message}" in {code(source)} whatever was changed; do not investigate it again.',
         [source],
+        advice="Or mend it once.",
     )
 
 
@@ -202,7 +196,7 @@ def _plain(title: str, confidence: float, lesson: str = "", *, machine: bool = F
     def fill(group: Group) -> Wording:
         values = {
             "command": code(group.command),
-            "commands": _commands(group),
+            "commands": group.named_commands(),
             "subject": code(group.members[-1][1].subject),
             "message": _message(group),
         }
@@ -214,19 +208,27 @@ def _plain(title: str, confidence: float, lesson: str = "", *, machine: bool = F
 
 
 _WORDERS: dict[str, Callable[[Group], Wording | None]] = {
-    "sandbox": _sandbox,
-    "shell": _shell,
+    "sandbox": word_sandbox,
+    "shell": word_shell,
+    "leftover": _leftover,
+    "coverage": _coverage,
+    "crash": _plain("{command} keeps crashing: {subject}", 0.6),
     "directory": _directory,
     "command": _command,
     "task": _task,
     "option": _option,
     "module": _module,
-    "git": _git,
-    "git hook": _git_hook,
+    "git": word_git,
+    "git hook": word_git_hook,
     "timeout": _timeout,
     "compile": _old_complaint,
     "version": _plain("{command} runs with the wrong version or installation of {subject}", 0.9, machine=True),
-    "login": _plain("{command} fails for want of a login: {message}", 0.55, machine=True),
+    "login": _plain(
+        "{command} fails for want of a login: {message}",
+        0.55,
+        "When {command} needs a login, stop and ask the user to sign in; do not work around it.",
+        machine=True,
+    ),
     "network": _plain("{commands} cannot reach the network", 0.4, machine=True),
     "service": _plain(
         "{command} needs a service that is not running ({subject})",
@@ -239,11 +241,6 @@ _WORDERS: dict[str, Callable[[Group], Wording | None]] = {
     "permission": _plain("{command} is denied access to {subject}", 0.7),
     "http": _plain("{command} keeps asking for addresses that answer HTTP {subject}", 0.6),
     "test": _plain("The test {subject} keeps failing, and no edit of the agent's mends it", 0.7),
-    "coverage": _plain(
-        "{command} fails the coverage threshold even when its tests pass",
-        0.7,
-        "The coverage threshold holds for the whole suite: switch coverage off when you run only some tests.",
-    ),
     "conflict": _plain("{subject} conflicts in merge after merge", 0.35),
     "other": _plain("{command} keeps failing: {message}", 0.65),
 }
