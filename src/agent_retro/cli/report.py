@@ -36,7 +36,7 @@ def command(history: History, out: Path | None, show: bool, no_quotes: bool, lim
     \b
     Examples:
       retro report --open
-      retro report --since 4w --no-quotes --out for-the-team.html
+      retro report --since 2w --no-quotes --out for-the-team.html
     """
     path = _target(out)
     report = gather_report(history, limit=limit, quotes=not no_quotes)
