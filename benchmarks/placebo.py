@@ -19,7 +19,7 @@ from pathlib import Path
 
 from timing import enter_home, project_folder
 
-from agent_retro.cli.scope import open_history
+from agent_retro.cli.opening import open_history
 from agent_retro.findings.retrospective import find_all
 from agent_retro.history.scope import Scope
 from agent_retro.lessons.rates import Sample, compare

@@ -24,7 +24,7 @@ from pathlib import Path
 from timing import enter_home
 
 from agent_retro.base.text import one_line
-from agent_retro.cli.scope import open_history
+from agent_retro.cli.opening import open_history
 from agent_retro.history.history import History
 from agent_retro.history.scope import Scope
 from agent_retro.signals.skills import SkillStart

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_retro.cli.scope import open_history
+from agent_retro.cli.opening import open_history
 from agent_retro.history.scope import Scope
 from agent_retro.signals.classifier import FAILURE
 from agent_retro.signals.exchanges import Exchange, Turn

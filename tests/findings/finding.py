@@ -1,6 +1,6 @@
 """The findings of the test's own history."""
 
-from agent_retro.cli.scope import open_history
+from agent_retro.cli.opening import open_history
 from agent_retro.findings.citations import verify_all
 from agent_retro.findings.retrospective import find_all
 from agent_retro.history.scope import Scope

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_retro.cli.scope import open_history
+from agent_retro.cli.opening import open_history
 from agent_retro.findings.citations import verify
 from agent_retro.findings.retrospective import find_all
 from agent_retro.history.scope import Scope

@@ -129,7 +129,7 @@ def test_a_session_outlives_its_transcript_and_meets_newer_detectors(project, re
     session.path.unlink()
     seen = []
     newer = analysis.Analysis("newer", lambda session, steps: seen.extend(step.output for step in steps) or ())
-    monkeypatch.setattr("agent_retro.cli.scope.analysis", lambda: newer)
+    monkeypatch.setattr("agent_retro.cli.opening.analysis", lambda: newer)
 
     listed = retro("sessions", "--json").json
 
@@ -235,3 +235,18 @@ def test_a_fault_in_recognising_one_file_costs_only_that_file(project, retro, mo
 
     assert [session["id"] for session in listed["sessions"]] == [usual.id]
     assert listed["coverage"]["skipped_files"] == 1
+
+
+def test_retention_reaches_a_queued_message_and_the_session_can_still_grow(project, home, retro):
+    session = Claude(project).person("Start")
+    session.raw({"type": "queue-operation", "operation": "enqueue", "content": "a zeppelin"}).save()
+    retro("index")
+    assert b"zeppelin" in (home / "retro/index.sqlite").read_bytes()
+    settle(home, "[history]\nretention_days = 30\n")
+
+    retro("index")
+
+    assert b"zeppelin" not in (home / "retro/index.sqlite").read_bytes()
+    session.now = datetime.now(UTC)
+    session.agent("Back again.").save()
+    assert [step["text"] for step in steps(retro, session)] == ["", "", "Back again."]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_retro.cli.scope import open_history
+from agent_retro.cli.opening import open_history
 from agent_retro.history.scope import Scope
 from agent_retro.signals.failures import Failure, HiddenFailure
 from agent_retro.signals.hooks import HookEvent

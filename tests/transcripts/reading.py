@@ -2,7 +2,7 @@
 
 import os
 
-from agent_retro.cli.scope import open_history
+from agent_retro.cli.opening import open_history
 from agent_retro.history.scope import Scope
 
 

@@ -10,8 +10,9 @@ import click
 from agent_retro.base.logs import logged_sessions
 from agent_retro.base.projects import find_project
 from agent_retro.base.text import decode_text
+from agent_retro.cli.opening import open_history
 from agent_retro.cli.options import json_option
-from agent_retro.cli.scope import current_session, open_history, reads_history
+from agent_retro.cli.scope import current_session, reads_history
 from agent_retro.history.history import History
 from agent_retro.history.scope import Scope
 from agent_retro.interview.answers import check_said, propose_answer, record_answer

@@ -12,8 +12,8 @@ import click
 
 from agent_retro.base.errors import RetroError
 from agent_retro.cli.main import NAMES, retro, with_command
+from agent_retro.cli.opening import open_history
 from agent_retro.cli.options import json_option
-from agent_retro.cli.scope import open_history
 from agent_retro.demo.stage import Demo, build_demo
 from agent_retro.history.scope import Scope
 from agent_retro.lessons.follow_up import follow_lessons

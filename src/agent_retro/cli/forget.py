@@ -10,8 +10,8 @@ import click
 from agent_retro.base.errors import RetroError
 from agent_retro.base.logs import forget_logs, logged_sessions, sessions_started_in
 from agent_retro.base.text import count
+from agent_retro.cli.opening import open_history
 from agent_retro.cli.options import json_option
-from agent_retro.cli.scope import open_history
 from agent_retro.history.forgetting import damaged_copies, forget
 from agent_retro.history.history import History
 from agent_retro.history.scope import Scope, belongs_to, is_within

@@ -5,8 +5,8 @@ import click
 from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import recording_disabled
 from agent_retro.base.text import count
+from agent_retro.cli.opening import open_history
 from agent_retro.cli.options import json_option
-from agent_retro.cli.scope import open_history
 from agent_retro.history.scope import Scope
 from agent_retro.views.output import echo, print_json
 from agent_retro.views.sessions import coverage_lines

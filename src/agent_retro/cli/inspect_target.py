@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.privacy import load_redactor
-from agent_retro.cli.scope import open_history
+from agent_retro.cli.opening import open_history
 from agent_retro.history.catalog import load_entries
 from agent_retro.history.history import History
 from agent_retro.history.scope import Scope

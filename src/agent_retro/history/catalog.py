@@ -82,9 +82,10 @@ def load_entries(connection: sqlite3.Connection) -> dict[str, Entry]:
         raise DamagedRecordError(str(error)) from error
 
 
-def load_state(connection: sqlite3.Connection, path: str) -> bytes:
-    row = connection.execute("SELECT state FROM files WHERE path = ?", (path,)).fetchone()
-    return (row and row[0]) or b""
+def resumed_cursor(connection: sqlite3.Connection, entry: Entry) -> Cursor:
+    """With its reader's state. Where that has been deleted, the file is read from its start."""
+    row = connection.execute("SELECT state FROM files WHERE path = ? AND state NOT NULL", (entry.path,)).fetchone()
+    return msgspec.structs.replace(entry.cursor, state=row[0]) if row else Cursor()
 
 
 def save_entry(connection: sqlite3.Connection, entry: Entry) -> None:

@@ -85,4 +85,7 @@ def save(connection: sqlite3.Connection, result: Result, rules: Rules) -> Stored
         connection.execute("UPDATE signals SET signals = NULL WHERE session = ?", (key,))
     for entry in result.entries:
         save_entry(connection, entry)
+    # A reader's state may hold a queued message.
+    if result.session.expired and all(entry.complete for entry in result.entries):
+        connection.execute("UPDATE files SET state = NULL WHERE session = ?", (key,))
     return stored

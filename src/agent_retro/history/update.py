@@ -16,7 +16,7 @@ from agent_retro.base.projects import Project
 from agent_retro.base.redaction import Redactor
 from agent_retro.base.text import each_text
 from agent_retro.history.bundles import import_bundle, is_bundle
-from agent_retro.history.catalog import Entry, load_entries, load_state, save_entry
+from agent_retro.history.catalog import Entry, load_entries, resumed_cursor, save_entry
 from agent_retro.history.database import Database
 from agent_retro.history.discovery import default_roots, discover, looks_like_transcript
 from agent_retro.history.forgetting import erase, load_forgotten
@@ -54,7 +54,7 @@ class Updated:
 
 def current_rules(analysis: Analysis, settings: HistorySettings) -> Rules:
     patterns = tuple(load_redactor().patterns)
-    redaction = f"{code_mark('base/secrets')}-{zlib.crc32(repr(sorted(patterns)).encode()):x}"
+    redaction = f"{code_mark('base/secrets', 'base/redaction.py')}-{zlib.crc32(repr(sorted(patterns)).encode()):x}"
     expiry = time.time() - settings.retention_days * 86400 if settings.retention_days else 0.0
     return Rules(analysis, patterns, redaction, expiry)
 
@@ -190,7 +190,7 @@ class Update:
         groups: dict[str, list[Entry]] = collections.defaultdict(list, {stored.session.id: [] for stored in outdated})
         for entry in entries:
             if entry.cursor.offset:
-                entry.cursor.state = load_state(connection, entry.path)
+                entry.cursor = resumed_cursor(connection, entry)
             groups[entry.session].append(entry)
         jobs = []
         for key, group in groups.items():
