@@ -1,3 +1,15 @@
+"""A mark of retro's own code, so that what it computed is computed again after an upgrade."""
+
+from __future__ import annotations
+
+import functools
+import os
+import zlib
+from collections.abc import Iterator
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
 @functools.cache
 def code_mark(*parts: str) -> str:
     """Changes with any Python file or word list in these folders or files of the package."""
