@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -93,6 +94,7 @@ def test_at_the_terminal_the_user_sees_the_offer_and_approves_with_a_key(claude,
         terminal.say("Yes, keep it", [shell(f"retro apply {name}"), shell("retro batch finish"), "It is written."])
         prompt = terminal.wait_for("Do you want to proceed?").partition("approves proposals")[2]
         assert LESSON in prompt and "MEMORY.md" in prompt and memory(project) == ""
+        time.sleep(1.5)  # the client ignores a key that comes as its prompt appears
         terminal.press("Enter")
         terminal.wait_for("It is written.")
 
@@ -121,7 +123,7 @@ def test_in_claude_code_s_sandbox_it_reads_and_names_the_setting_that_lets_it_wr
         return claude.run(ANSWER, script, "--settings", settings).results
 
     recap, listed = run([shell("retro batch"), shell("retro sessions"), "Done."])
-    assert "`cart.py` was edited 2 times" in recap and "sandbox.filesystem.allowWrite" in recap
+    assert "Files: cart.py" in recap and "sandbox.filesystem.allowWrite" in recap
     assert "Read 1 file" in listed
 
     allowed = {"allowWrite": [str(home / "retro")]}
@@ -146,7 +148,7 @@ def test_in_codex_and_its_sandbox_the_interview_ends_with_a_command_for_the_user
         return call
 
     refused = codex.run("$retro:retro", [retro("batch"), "Done."], *no_tmp, **sandbox)
-    assert "`cart.py` was edited 2 times" in refused.results[0] and "`--add-dir` for Codex" in refused.results[0]
+    assert "Files: cart.py" in refused.results[0] and "`--add-dir` for Codex" in refused.results[0]
 
     script = [shell(f"apply_patch <<'EOF'\n{patch}EOF"), retro("batch"), retro(KEEP)]
     script += [retro(lambda request: f"apply {proposal_in(request.results[-1])}"), "Done."]

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from agent_retro.instructions.memory import cut_text
 from agent_retro.instructions.titles import name_for
 from tests.builders import Claude, Codex
 from tests.proposals.workshop import LESSON
@@ -46,6 +47,10 @@ def test_a_lesson_that_cannot_be_a_links_text_does_not_repeat_its_title(shop):
 
     assert shop.index == ["- [The shell is fish](retro_feedback_shell-is-fish.md) — quote each `[`."]
     assert applied["notes"] == []
+
+
+def test_a_cut_line_does_not_end_in_an_open_bracket():
+    assert cut_text("Quote globs (`--include='*.py'`).", 20) == "Quote globs…"
 
 
 def test_a_roles_entry_is_the_teams_and_quotes_nobody(shop):

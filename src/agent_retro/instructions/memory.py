@@ -141,7 +141,7 @@ def cut_text(text: str, width: int) -> str:
         return text
     head = text[: width - 1]
     if head.count("`") % 2 and head.rindex("`") > 0:
-        return head[: head.rindex("`")].rstrip(" ,;:") + "…"
+        return head[: head.rindex("`")].rstrip(" ,;:(") + "…"
     ends = [match.start() + 1 for match in re.finditer(r"\.\s|[。！？]", text[:width])]
     if ends and ends[-1] > width // 2 and text[: ends[-1]].count("`") % 2 == 0:
         return text[: ends[-1]]

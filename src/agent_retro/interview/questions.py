@@ -30,7 +30,6 @@ OPEN_QUESTION = "Did anything matter in this work that does not show here: a dec
 _STRONG = 30
 _MOST_OF_A_KIND = 2
 _MANY_EDITS = 4
-_VERY_MANY_EDITS = 6
 _REPLY_WITHIN = 4
 _LONG = 300
 """A longer command cannot be recognised from its start."""
@@ -223,11 +222,9 @@ def _files(course: Course) -> Iterator[_Candidate]:
         if rounds > 1:
             weight, seen = min(34 + 2 * rounds, 50), f"{seen}, {rounds} of them after a correction of yours"
             asked = "What should the agent know before it touches that file again?"
-        elif len(events) >= _VERY_MANY_EDITS:
+        else:
             weight = min(14 + len(events), _STRONG - 1)
             asked = "Is there a constraint or a decision behind it that the code does not show?"
-        else:
-            continue
         yield _Candidate(weight, "file", path, events[-1]["time"], seen, asked, events[-1].get("step", 0))
 
 
