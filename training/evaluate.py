@@ -16,10 +16,10 @@ from pathlib import Path
 
 import numpy as np
 
-from agent_retro.signals.classifier import FAILURE, Classifier, Head, load_classifier
-from agent_retro.signals.exchanges import Exchange
 from agent_retro.signals.language import NAMES
-from agent_retro.signals.reactions import durable_offset, pushback_offset
+from agent_retro.signals.pushback.classifier import FAILURE, Classifier, Head, load_classifier
+from agent_retro.signals.pushback.exchanges import Exchange
+from agent_retro.signals.pushback.reactions import durable_offset, pushback_offset
 from training import encoder
 from training.examples import WRITTEN, Example, read_labelled, read_test_set, read_written, with_less_context
 from training.fitting import Recipe

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from agent_retro.cli.opening import open_history
 from agent_retro.history.scope import Scope
-from agent_retro.signals.classifier import FAILURE
-from agent_retro.signals.exchanges import Exchange, Turn
-from agent_retro.signals.features import Features, extract, extract_all
+from agent_retro.signals.pushback.classifier import FAILURE
+from agent_retro.signals.pushback.exchanges import Exchange, Turn
+from agent_retro.signals.pushback.features import Features, extract, extract_all
 from agent_retro.transcripts.model import Step
 
 HERE = Path(__file__).parent

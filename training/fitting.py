@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
 from agent_retro.signals import meaning, pieces
-from agent_retro.signals.classifier import Head, PieceWeights
+from agent_retro.signals.pushback.classifier import Head, PieceWeights
 from training.examples import WRITTEN, Example
 
 Numbers = NDArray[np.float64]

@@ -13,10 +13,9 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from agent_retro.signals import classifier
-from agent_retro.signals.classifier import FAILURE, Classifier, Head
-from agent_retro.signals.features import situation
-from agent_retro.signals.pushback import Kind
+from agent_retro.signals.pushback import WEIGHTS, Kind, classifier
+from agent_retro.signals.pushback.classifier import FAILURE, Classifier, Head
+from agent_retro.signals.pushback.features import situation
 from training.examples import CORRECTION, WRITTEN, Example, read_labelled, read_written, with_less_context
 from training.fitting import Design, Numbers, Recipe, best_threshold
 
@@ -120,7 +119,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("key", type=Path)
-    parser.add_argument("--out", type=Path, default=Path(classifier.FILE))
+    parser.add_argument("--out", type=Path, default=Path(WEIGHTS))
     options = parser.parse_args(arguments)
     check_folders(parser, options.corpus, options.key)
     real, unread = read_labelled(options.corpus, options.key)

@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from agent_retro.signals import cues, pieces, prose
+from agent_retro.signals import pieces
 from agent_retro.signals.language import identify
 from agent_retro.signals.meaning import embed
-from agent_retro.signals.pushback import Reaction
-from agent_retro.signals.trust import describe_trust, language_trust
+from agent_retro.signals.pushback import Reaction, cues, prose
+from agent_retro.signals.pushback.trust import describe_trust, language_trust
 
 LISTED = sorted(name.removesuffix(".txt") for name in os.listdir(cues.FOLDER))
 

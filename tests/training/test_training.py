@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from agent_retro.signals.classifier import load_classifier
 from agent_retro.signals.pieces import rows
+from agent_retro.signals.pushback.classifier import load_classifier
 from tests.builders import Claude
 from training import evaluate, train
 from training.examples import read_labelled, read_written

@@ -16,7 +16,7 @@ from agent_retro.history.forgetting import damaged_copies, forget
 from agent_retro.history.history import History
 from agent_retro.history.scope import Scope, belongs_to, is_within
 from agent_retro.lessons.store import forget_evidence
-from agent_retro.signals.teaching import forget_labels
+from agent_retro.signals.pushback.teaching import forget_labels
 from agent_retro.study.log import forget_studies
 from agent_retro.views.output import echo, print_json
 

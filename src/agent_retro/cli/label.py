@@ -12,7 +12,7 @@ from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import reads_history
 from agent_retro.history.history import History
 from agent_retro.signals.pushback import Kind, Reaction
-from agent_retro.signals.teaching import Label, load_labels, save_label
+from agent_retro.signals.pushback.teaching import Label, load_labels, save_label
 from agent_retro.transcripts.model import Session, Step
 from agent_retro.views.output import echo, print_json, styled
 from agent_retro.views.steps import citation

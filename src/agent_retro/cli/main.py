@@ -14,7 +14,7 @@ from agent_retro import __version__
 from agent_retro.base.environment import note_python
 from agent_retro.base.errors import RetroError
 
-# Each name is a module of this folder that defines `command`. The summaries stand here so that --help loads none.
+# Each name is a module or package here that defines `command`. The summaries stand here so that --help loads none.
 COMMANDS = {
     "Find": {
         "findings": "The retrospective: what keeps going wrong (the default)",

@@ -13,7 +13,7 @@ from agent_retro.base.settings import read_settings_file, read_table, settings_f
 from agent_retro.doctor.model import Check
 from agent_retro.findings.judge.settings import JudgeSettings, judge_settings
 from agent_retro.history.settings import HistorySettings, history_settings
-from agent_retro.signals.teaching import PushbackSettings
+from agent_retro.signals.pushback.teaching import PushbackSettings
 
 TEAM_TABLES: dict[str, type[Any]] = {"plugin": PluginSettings, "pushback": PushbackSettings}
 USER_TABLES: dict[str, type[Any]] = {

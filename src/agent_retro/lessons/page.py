@@ -13,7 +13,7 @@ from agent_retro.history.history import History
 from agent_retro.lessons.news import News, lesson_news
 from agent_retro.lessons.selection import Selection, select
 from agent_retro.signals.pushback import Reaction
-from agent_retro.signals.trust import Trust, language_trust
+from agent_retro.signals.pushback.trust import Trust, language_trust
 from agent_retro.transcripts.model import Session
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from agent_retro.base.text import count
 from agent_retro.findings.model import Evidence, Finding
 from agent_retro.history.history import History
 from agent_retro.lessons.page import Page, work_sessions
-from agent_retro.signals.trust import describe_trust
+from agent_retro.signals.pushback.trust import describe_trust
 from agent_retro.views.finding import (
     STATUS_TONES,
     WIDTH,

@@ -10,15 +10,14 @@ import functools
 import itertools
 import math
 import operator
-import os
 
 import msgspec
 
 from agent_retro.base.errors import RetroError
 from agent_retro.signals import pieces
-from agent_retro.signals.features import Features
+from agent_retro.signals.pushback import WEIGHTS
+from agent_retro.signals.pushback.features import Features
 
-FILE = os.path.join(pieces.DATA, "pushback.json")
 FORMAT_VERSION = 1
 FAILURE = "failure report"
 
@@ -65,7 +64,7 @@ class Classifier(msgspec.Struct):
 
 
 @functools.cache
-def load_classifier(path: str = FILE) -> Classifier:
+def load_classifier(path: str = WEIGHTS) -> Classifier:
     try:
         with open(path, "rb") as file:
             classifier = msgspec.json.decode(file.read(), type=Classifier)

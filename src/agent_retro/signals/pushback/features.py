@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from agent_retro.signals import conduct, cues, pieces, prose
-from agent_retro.signals.exchanges import Exchange, exchanges
+from agent_retro.signals import pieces
 from agent_retro.signals.language import identify
+from agent_retro.signals.pushback import conduct, cues, prose
+from agent_retro.signals.pushback.exchanges import Exchange, exchanges
 from agent_retro.transcripts.model import Step
 
 _WRITTEN_START, _WRITTEN_END = 500, 200

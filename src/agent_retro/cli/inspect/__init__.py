@@ -8,8 +8,8 @@ import click
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import count
-from agent_retro.cli.inspect_study import Study
-from agent_retro.cli.inspect_target import Target, find_session, read_target
+from agent_retro.cli.inspect.study import Study
+from agent_retro.cli.inspect.target import Target, find_session, read_target
 from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import reads_history
 from agent_retro.history.history import History
@@ -129,7 +129,7 @@ def command(
     elif report:
         study.show_report(out)
     elif propose:
-        from agent_retro.cli.inspect_proposals import propose_fixes
+        from agent_retro.cli.inspect.proposals import propose_fixes
 
         propose_fixes(inspection, synthesise(inspection, study.log), as_json=as_json)
     else:

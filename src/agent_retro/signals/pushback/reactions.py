@@ -9,12 +9,12 @@ from typing import cast
 
 from agent_retro.base.text import one_line
 from agent_retro.signals import pieces
-from agent_retro.signals.classifier import load_classifier
-from agent_retro.signals.conduct import agent_asked
-from agent_retro.signals.exchanges import Exchange
-from agent_retro.signals.features import extract_all
 from agent_retro.signals.pushback import Kind, Reaction
-from agent_retro.signals.teaching import Label, PushbackSettings, load_labels, load_phrases
+from agent_retro.signals.pushback.classifier import load_classifier
+from agent_retro.signals.pushback.conduct import agent_asked
+from agent_retro.signals.pushback.exchanges import Exchange
+from agent_retro.signals.pushback.features import extract_all
+from agent_retro.signals.pushback.teaching import Label, PushbackSettings, load_labels, load_phrases
 from agent_retro.transcripts.model import Session, Step
 
 # The labelled messages hold hardly any of the following sorts, so these log odds are set and not learned.

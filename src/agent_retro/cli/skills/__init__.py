@@ -65,7 +65,7 @@ def command(
     if out:
         _save(out, document)
     if updating:
-        from agent_retro.cli.skill_updates import update_skills
+        from agent_retro.cli.skills.updates import update_skills
 
         skills = [chosen] if chosen else health.skills
         update_skills(history, instructions, skills, dict(wordings), left_out, yes=yes, as_json=as_json)

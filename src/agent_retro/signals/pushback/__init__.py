@@ -1,4 +1,9 @@
-"""How a person reacted to the agent, for every message that they wrote."""
+"""How a person reacted to the agent, for every message that they wrote.
+
+exchanges.py pairs a message with the agent's turns around it. features.py describes the pair by its words (prose.py,
+cues.py) and by what was done (conduct.py), and classifier.py scores that. reactions.py decides, heeding what the user
+has taught (teaching.py). trust.py says how far the result holds in each language.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +13,11 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from agent_retro.history.signal import Signal
-from agent_retro.signals.teaching import load_phrases
+from agent_retro.signals.pushback.teaching import load_phrases
 from agent_retro.transcripts.model import Session, Step
+
+DATA = os.path.join(os.path.dirname(__file__), "data")
+WEIGHTS = os.path.join(DATA, "pushback.json")
 
 Kind = Literal[
     "", "reversal", "prohibition", "wrong result", "missed requirement", "redirect", "challenge", "failure report"
@@ -40,22 +48,14 @@ class Reaction(Signal):
 
 
 def version() -> str:
-    """Changes with the weights, the cues and the phrases in settings. A label renews only its own session."""
-    data = os.path.join(os.path.dirname(__file__), "data")
-    checksum = zlib.crc32(ascii(load_phrases()).encode())
-    for name in [
-        "pushback.json",
-        "common-words.txt",
-        *(f"cues/{name}" for name in sorted(os.listdir(os.path.join(data, "cues")))),
-    ]:
-        with open(os.path.join(data, name), "rb") as file:
-            checksum = zlib.crc32(file.read(), checksum)
-    return f"{checksum:08x}"
+    """Changes with the weights and the phrases in settings. Cue lists count as code; a label renews one session."""
+    with open(WEIGHTS, "rb") as file:
+        return f"{zlib.crc32(file.read(), zlib.crc32(ascii(load_phrases()).encode())):08x}"
 
 
 def detect(session: Session, steps: Sequence[Step]) -> Iterator[Reaction]:
     """A reaction for each message that a person wrote."""
     if any(step.kind == "person" for step in steps):
-        from agent_retro.signals.reactions import react  # a run with nothing new never needs the classifier
+        from agent_retro.signals.pushback.reactions import react  # a run with nothing new never needs the classifier
 
         yield from react(session, steps)

@@ -14,9 +14,10 @@ from collections.abc import Sequence
 from typing import Literal
 
 from agent_retro.signals import pieces
-from agent_retro.signals.prose import BREAK
+from agent_retro.signals.pushback import DATA
+from agent_retro.signals.pushback.prose import BREAK
 
-FOLDER = os.path.join(pieces.DATA, "cues")
+FOLDER = os.path.join(DATA, "cues")
 
 Part = Literal["message", "reply"]
 

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from agent_retro.signals.exchanges import Exchange, Turn
+from agent_retro.signals.pushback.exchanges import Exchange, Turn
 from agent_retro.transcripts.model import Step
 
 # These only hint at what a turn was about, so a search of the text does where a rule would need the parsed command.
