@@ -133,6 +133,12 @@ def test_a_session_that_spans_days_counts_for_one(project, retro):
     assert "2 sessions on 2 days" in retro().out
 
 
+def test_a_quote_is_not_cut_within_a_number():
+    quote = "gh pr merge … Pull request someone/somewhere#1311 is not mergeable: the policy prohibits the merge."
+
+    assert all(re.findall(r"\d+", fit_result(quote, width)) in ([], ["1311"]) for width in range(50, 100))
+
+
 def test_a_dismissed_finding_is_counted_and_not_shown(troubled, retro):
     first = retro("--json").json["findings"][0]["id"]
     retro("dismiss", first, "--reason", "Known.")

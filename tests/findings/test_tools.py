@@ -57,6 +57,7 @@ def test_the_routine_failures_of_work_are_no_findings(daily):
         session.call("Read", {"file_path": "tax.go"}, "Sibling tool call errored", error=True)
         session.shell("grep -r discount .", code=1).shell("gh pr checks", "test\tfail\t1m", code=1)
         session.shell("python3 -c 'print(rows[0])'", "KeyError: 0", code=1)
+        session.shell("go run .", "panic: runtime error: nil pointer\n[signal SIGSEGV: segmentation violation]", code=2)
         session.shell("ls *.orig", "zsh:1: no matches found: *.orig", code=1)
 
     daily(work, range(6))

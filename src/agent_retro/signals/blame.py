@@ -53,7 +53,7 @@ def _is_named(command: Command, diagnostic: Diagnostic, *, working: bool) -> boo
     if diagnostic.subject == "zsh equals sign":
         return any(word.startswith("==") for word in words)
     if diagnostic.subject == "batch shim":
-        return command.has_flag("-c") or command.has_flag("-e")
+        return working and any("\n" in word for word in command.words) and command.purpose in ("", "run")
     if diagnostic.cause == "shell" or diagnostic.subject == "empty glob":
         return diagnostic.line.rpartition(": ")[2] in words
     if diagnostic.cause == "git":

@@ -183,7 +183,8 @@ _ENVIRONMENT = (
     Rule("timeout", "timed out after", r"^[Cc]ommand timed out after"),
     Rule("timeout", "timeout", r"Timeout of \d+ ?ms exceeded|Exceeded timeout of \d|Failed: Timeout [>(]", "of a test"),
     Rule("timeout", "test timed out", r"(?i)\btest timed out (?:in|after) \d", "of a test"),
-    Rule("crash", "sig", r"(?i)(?:code|signal|by|with|received)\W+(?:\d+\W+)?(SIG(?:ABRT|SEGV|BUS|ILL|TRAP))\b"),
+    # Not Go's "[signal SIGSEGV: …", which is a nil pointer in the code at hand.
+    Rule("crash", "sig", r"(?i)(?:code|signal|by|with|received)\W+(?:\d+\W+)?(SIG(?:ABRT|SEGV|BUS|ILL|TRAP))\b(?!:)"),
     Rule("crash", "segmentation fault", "", "SIGSEGV"),
     Rule("crash", "out of memory", r"(?i)fatal|^\S*error", "out of memory"),
 )

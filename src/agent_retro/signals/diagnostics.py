@@ -68,8 +68,9 @@ def known_diagnostics(output: str) -> list[Diagnostic]:
     lowered = _lowered(output)
     found: dict[tuple[str, str], Diagnostic] = {}
     taken: set[int] = set()
-    for rule in RULES:
-        if rule.hint not in lowered or rule.beside not in lowered:
+    words = {"", *lowered.split()}
+    for word, rule in _rules_by_word():
+        if word not in words or rule.hint not in lowered or rule.beside not in lowered:
             continue
         for start, line in _lines_with(rule, output, lowered):
             match = start not in taken and _compiled(rule.pattern).search(line)
@@ -146,6 +147,12 @@ def _lowered(text: str) -> str:
     """As long as the text, so that positions hold for both."""
     lowered = text.lower()
     return lowered if len(lowered) == len(text) else text.encode("ascii", "replace").decode().lower()
+
+
+@functools.cache
+def _rules_by_word() -> list[tuple[str, Rule]]:
+    """Each with a whole word of its hint, if it has one: looking that up is far quicker than a search for the hint."""
+    return [(max(rule.hint.split(" ")[1:-1], key=len, default=""), rule) for rule in RULES]
 
 
 @functools.cache

@@ -67,7 +67,9 @@ def status_words(finding: Finding) -> str:
 def next_step(finding: Finding) -> str:
     """The lesson, or what to change where a lesson would not help."""
     if finding.status == "ignored" and finding.place:
-        return f"Writing it again will not help. `{_tracking(finding)}` measures the line and leads to a guard."
+        check = finding.subject.get("command") if finding.subject.get("category") == "lint" else ""
+        hook = f", but a hook that runs `{check}` would" * bool(check)
+        return f"Saying it again will not help{hook}. Run `{_tracking(finding)}`; `retro lessons next` escalates it."
     advice = finding.subject.get("advice", "")
     if finding.remedy in ("setting", "hook", "skill"):
         return advice or finding.lesson

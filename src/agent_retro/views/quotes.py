@@ -42,6 +42,7 @@ def fit_result(quote: str, width: int) -> str:
     call, gap, result = line.partition(" … ")
     if columns(line) <= width or not gap:
         return fit(line, width)
+    call = call if "cd" in result else re.sub(r"^cd [/~]\S+ && ", "", call)
     call = re.sub(r" (?:2>&1|2>/dev/null|\| *(?:tail|head)\b).*", "", call)
     call = fit(call, max(_LEAST_CALL, width - columns(result) - len(gap))).removesuffix("…").rstrip()
     room = width - columns(call) - len(gap)
@@ -59,6 +60,8 @@ def _whole_words(text: str, width: int) -> str:
     head = _start(text, width)
     if text[len(head) : len(head) + 1] != " " and " " in head[-_LONGEST_WORD:]:
         head = head.rpartition(" ")[0]
+    elif text[len(head) : len(head) + 1].isdigit():
+        head = head.rstrip("0123456789#")  # Part of a number is another number.
     return head.rstrip(" …")
 
 

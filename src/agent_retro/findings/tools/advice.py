@@ -27,7 +27,7 @@ SHELLS = {
     "quoting": (
         "Long inline text breaks the shell's quoting",
         "Put long text and scripts in a file, and pass the file; do not quote them inline.",
-        0.6,
+        0.5,
     ),
     "inline script": (
         "Scripts that are given inline, as with `python -c`, arrive broken",

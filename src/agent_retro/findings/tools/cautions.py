@@ -24,7 +24,8 @@ Warned = tuple[Session, Caution]
 def find_cautions(history: History) -> Iterator[Finding]:
     messages: dict[str, list[Warned]] = collections.defaultdict(list)
     for session, one in history.signals(Caution):
-        messages[one.message].append((session, one))
+        if one.message and any(one.commands):
+            messages[one.message].append((session, one))
     shapes: dict[str, list[Warned]] = collections.defaultdict(list)
     for message, members in messages.items():
         if session_count(members) >= _LEAST_SESSIONS:

@@ -43,7 +43,7 @@ _FAMILIES = (
     ("shell", r"\bSC\d{4}"),
 )
 _WRITINGS = {"": "code", _TYPES: "code", "Markdown": "Markdown", _COMMITS: "the commit message"}
-_CONFIDENCE = {_TYPES: 0.3, _COMMITS: 1.0}
+_CONFIDENCE = {_TYPES: 0.3, "Markdown": 0.4, _COMMITS: 1.0}
 # Everybody knows these rules. They are broken by work in progress, and a line of instructions would not change that.
 _SLIPS = re.compile(r"(?i)unused|never (?:used|read)|not used|too long|line.length|un-?sorted|undefined name")
 _PLACE = re.compile(

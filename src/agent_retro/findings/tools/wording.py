@@ -112,12 +112,20 @@ def _directory(group: Group) -> Wording | None:
     lesson = "The shell keeps its folder from one call to the next: use absolute paths, or `cd` to an absolute path."
     if group.share(lambda one: _inside(one.folder)) * group.sessions >= 2:
         title = f"A `cd` outlives its call{stuck}, and later commands run in the wrong folder"
+        if right and right[0] != ".":
+            lesson += f" Run {_moved_to(group, right[0])} in {code(right[0] + '/')}."
         return Wording(title, 0.95, lesson, ["cd", "absolute path"])
     if not right:
         return None
     where = "the top of the project" if right[0] == "." else code(right[0] + "/")
     commands = group.named_commands()
     return Wording(f"{commands} must run in {where}", 1.0, f"Run {commands} in {where}. {lesson}", [right[0]])
+
+
+def _moved_to(group: Group, folder: str) -> str:
+    """The commands that worked in that folder."""
+    moved = group.commonest(lambda one: one.command if one.recovery and one.recovery.command == folder else "", 2)
+    return listing([code(command) for command in moved])
 
 
 def _inside(folder: str) -> str:
