@@ -69,8 +69,10 @@ def known_diagnostics(output: str) -> list[Diagnostic]:
     found: dict[tuple[str, str], Diagnostic] = {}
     taken: set[int] = set()
     words = {"", *lowered.split()}
-    for word, rule in _rules_by_word():
-        if word not in words or rule.hint not in lowered or rule.beside not in lowered:
+    # Outputs repeat their words, so this is far shorter to search, and a whole word is quicker still to look up.
+    vocabulary = " ".join(words)
+    for word, piece, rule in _keyed_rules():
+        if word not in words or piece not in vocabulary or rule.hint not in lowered or rule.beside not in lowered:
             continue
         for start, line in _lines_with(rule, output, lowered):
             match = start not in taken and _compiled(rule.pattern).search(line)
@@ -150,9 +152,12 @@ def _lowered(text: str) -> str:
 
 
 @functools.cache
-def _rules_by_word() -> list[tuple[str, Rule]]:
-    """Each with a whole word of its hint, if it has one: looking that up is far quicker than a search for the hint."""
-    return [(max(rule.hint.split(" ")[1:-1], key=len, default=""), rule) for rule in RULES]
+def _keyed_rules() -> list[tuple[str, str, Rule]]:
+    """Each with a whole word of its hint, if it has one, and with the longest piece that holds no space."""
+    return [
+        (max(rule.hint.split(" ")[1:-1], key=len, default=""), max(rule.hint.split(" "), key=len), rule)
+        for rule in RULES
+    ]
 
 
 @functools.cache

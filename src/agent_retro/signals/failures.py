@@ -26,6 +26,7 @@ _QUICK_SECONDS = 20.0
 """For each call about a command that is no check. The rest was spent on other work, or waiting for an approval."""
 _MENDED_AT_ONCE = frozenset({"shell", "option"})
 """The calls between such a failure and its recovery are about something else."""
+_SCRATCH = re.compile(r"(?:te?mp|scratch|worktrees)[/\\]")
 _LEFTOVER = re.compile(r"(?:\.?te?mp|scratch|\.?worktrees|\.\w+/worktrees)/(?:[A-Za-z_-]+/(?=.*/.*/))?")
 
 
@@ -103,10 +104,10 @@ def detect(session: Session, steps: Sequence[Step]) -> Iterator[Signal]:
     """Each failure, and the loops among them."""
     calls: list[Judged] = [(step, judge_call(step)) for step in steps if step.kind == "call"]
     rewriters = rewriting_hooks(steps)
-    touched: set[str] = set()
+    edited: set[str] = set()
     for position, (step, verdict) in enumerate(calls):
         if step.action in ("edit", "write"):
-            touched.add(posixpath.basename(portable(step.path)))
+            edited.add(step.path)
         if not verdict:
             continue
         later = calls[position + 1 : position + 1 + WINDOW]
@@ -114,7 +115,8 @@ def detect(session: Session, steps: Sequence[Step]) -> Iterator[Signal]:
         failure.rewritten_by = rewriters.get(step.number, "")
         _describe_command(failure, session, step, verdict, later)
         source, named, _ = failure.subject.partition(": ")
-        failure.foreign = failure.cause == "compile" and bool(named) and source not in touched
+        if failure.cause == "compile" and named:
+            failure.foreign = all(posixpath.basename(portable(path)) != source for path in edited if source in path)
         yield failure
         if verdict.hidden:
             yield HiddenFailure(step.number, step.time)
@@ -178,7 +180,7 @@ def _describe_command(
 
 def _leftover(session: Session, step: Step, verdict: Verdict) -> str:
     for one in verdict.diagnostics:
-        for path in re.findall(r"[\w./\\:-]*(?:te?mp|scratch|worktrees)[/\\][\w./\\-]+", one.line):
+        for path in filter(_SCRATCH.search, re.findall(r"[\w./\\:-]+", one.line)) if _SCRATCH.search(one.line) else ():
             folder = _LEFTOVER.match(session.relative(path, step.cwd))
             if folder and folder[0] not in f"{step.text} {portable(step.cwd)}/":
                 return folder[0]

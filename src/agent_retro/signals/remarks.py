@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -40,6 +41,8 @@ _PATTERNS: tuple[tuple[Topic, tuple[str, ...], str], ...] = (
     ),
     ("old", ("pre-existing", "preexisting"), r"\b(?:is|are|was|were|a|the|only) pre-?existing\b"),
 )
+_ACTORS = re.compile(r"lint|format|hook|ruff|prettier|biome|goimports|rubocop|agent|session|existing")
+"""Every pattern holds one of these, and this is quicker to rule out."""
 _TROUBLE = re.compile(r"(?i)\b(?:fail|error|warning|flak)")
 _NAME = re.compile(r"`([^`\n]{6,60})`")
 
@@ -54,13 +57,15 @@ class Remark(Signal):
 
 
 def detect(session: Session, steps: Sequence[Step]) -> Iterator[Remark]:
-    for step in steps:
-        if _runs_retro(step):
-            return  # From here on the agent may be retelling retro's own findings.
-        if step.kind != "agent":
-            continue
+    # Once it has run retro, the agent may be retelling retro's own findings.
+    before = itertools.takewhile(lambda step: not _runs_retro(step), steps)
+    said = [step for step in before if step.kind == "agent"]
+    everything = " ".join(step.text for step in said).lower()
+    hinted = [(topic, [hint for hint in hints if hint in everything], pattern) for topic, hints, pattern in _PATTERNS]
+    hinted = [one for one in hinted if one[1]]
+    for step in said if hinted else ():
         lowered = step.text.lower()
-        for topic, hints, pattern in _PATTERNS:
+        for topic, hints, pattern in hinted:
             if match := _near_hints(pattern, hints, step.text, lowered):
                 quote = _sentence(step.text, match.start(), match.end())
                 if topic != "old" or _TROUBLE.search(quote):
@@ -70,16 +75,15 @@ def detect(session: Session, steps: Sequence[Step]) -> Iterator[Remark]:
 def _runs_retro(step: Step) -> bool:
     if step.action == "shell":
         return "retro" in step.text and any(map(is_retro, parse(step.text)))
-    return step.name.partition(":")[0] == "retro"
+    return step.name == "retro" or step.name.startswith("retro:")
 
 
 def _near_hints(pattern: str, hints: Sequence[str], text: str, lowered: str) -> re.Match[str] | None:
     for hint in hints:
         position = lowered.find(hint)
         while position >= 0:
-            if match := re.compile(pattern, re.IGNORECASE).search(
-                text, max(0, position - _BEFORE), position + _CONTEXT
-            ):
+            start, end = max(0, position - _BEFORE), position + _CONTEXT
+            if _ACTORS.search(lowered, start, end) and (match := re.compile(pattern, re.I).search(text, start, end)):
                 return match
             position = lowered.find(hint, position + _CONTEXT - _BEFORE)
     return None
