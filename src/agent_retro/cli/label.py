@@ -58,8 +58,10 @@ def command(
         raise click.UsageError("--kind says that it was pushback, and --not-pushback that it was not.")
     session, message = _message(history, cited)
     label = Label() if clear else load_labels().sessions.get(session.id, {}).get(message.number, Label())
-    if kind or pushback is not None:
-        label = Label(pushback is not False, label.durable, _KINDS[kind] if kind else label.kind if pushback else None)
+    if kind:
+        label = msgspec.structs.replace(label, pushback=True, kind=_KINDS[kind])
+    elif pushback is not None:
+        label = msgspec.structs.replace(label, pushback=pushback, kind=label.kind if pushback else None)
     if durable is not None:
         label = msgspec.structs.replace(label, durable=durable)
     save_label(session.id, message.number, label)

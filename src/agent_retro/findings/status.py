@@ -54,9 +54,9 @@ def assign_status(
         if finding.place:
             continue
         if found["misleads"]:
-            _set(finding, "wrong", found["misleads"][0], dates)
+            _set(finding, "wrong", found["misleads"][0], dates[found["misleads"][0]])
         elif found["contradicts"]:
-            _set(finding, "conflicting", found["contradicts"][0], dates)
+            _set(finding, "conflicting", found["contradicts"][0], dates[found["contradicts"][0]])
             # Several people against a line are a reason to change it; one person's wish is their own.
             if finding.scope == "project" and len({by_id[one].author for one in by_id.keys() & finding.sessions}) < 2:
                 finding.scope = "personal"
@@ -97,17 +97,17 @@ def _judge_routine(
     """Nobody breaks a rule by asking, so a routine that is written down is `covered` whenever it was asked for."""
     told = itertools.chain(statements, (one for file in recorded for one in statements_of(file)))
     if line := approval_demanded(finding, told):
-        _set(finding, "conflicting", line, {line: 0.0})
+        _set(finding, "conflicting", line)
         finding.score = (finding.score or 1.0) * _GATED_CONFIDENCE
         gate = "Asking is the approval that this line demands, so the agent must not do it unasked."
         finding.subject["advice"] = f"{gate} At most, shorten it to a skill that only you start."
     elif existing := existing_skill(finding, instructions):
         name, line = existing
-        _set(finding, "covered", line, {line: 0.0})
+        _set(finding, "covered", line)
         called = f"The {name} sub-agent" if line.file.kind == "agent" else f"/{name}"
         finding.subject["advice"] = f"{called} exists for this. Start it, or add to it what people still type out."
     elif line := workflow_section(finding, statements):
-        _set(finding, "covered", line, {line: 0.0})
+        _set(finding, "covered", line)
 
 
 def _judge_written(
@@ -130,9 +130,9 @@ def _judge_written(
     later = {line: _since(finding, dates[line], sessions) for line in dated}
     broken = [line for line in dated if later[line] and any(map(line.loads, _agents(later[line], sessions)))]
     if broken:
-        _set(finding, "ignored", broken[0], dates)
+        _set(finding, "ignored", broken[0], dates[broken[0]])
     elif not any(later.values()) and any(map(first.loads, _agents(finding.sessions, sessions))):
-        _set(finding, "covered", first, dates)
+        _set(finding, "covered", first, dates[first])
 
 
 def _since(finding: Finding, moment: float, sessions: Mapping[str, Session]) -> list[str]:
@@ -150,6 +150,6 @@ def _agents(names: Sequence[str], sessions: Mapping[str, Session]) -> list[str]:
     return [agent for agent in AGENT_NAMES if agent in known] or list(AGENT_NAMES)
 
 
-def _set(finding: Finding, status: Status, line: Line, dates: Mapping[Line, float]) -> None:
+def _set(finding: Finding, status: Status, line: Line, since: float = 0.0) -> None:
     finding.status = status
-    finding.place = Place(line.file.name, line.number, line.text.strip(), dates[line])
+    finding.place = Place(line.file.name, line.number, line.text.strip(), since)

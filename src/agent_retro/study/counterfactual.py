@@ -14,7 +14,7 @@ from agent_retro.base.text import estimate_tokens, one_line
 from agent_retro.findings.citations import quoted_from
 from agent_retro.study.definitions import SOURCES
 from agent_retro.study.disqualifiers import Disqualifier, disqualify, is_unproven, nearest_lines
-from agent_retro.study.edits import Edit, edit_of
+from agent_retro.study.edits import SkillEdit, edit_of
 from agent_retro.study.entries import Fix
 from agent_retro.study.inspection import Inspection, UsedSkill
 from agent_retro.study.recurrence import Recurrence, find_recurrence
@@ -29,18 +29,20 @@ LEAST_QUOTE_TOKENS = 3
 _STATUSES: tuple[Status, ...] = ("discarded", "not actionable", "deferred", "recommended")
 
 
-class Test(msgspec.Struct):
+class Criterion(msgspec.Struct):
+    """T1: there was rework. T2: the change would have acted before it. T3: something would have set it off."""
+
     name: Literal["T1", "T2", "T3"]
     passed: bool
     detail: str
 
 
-class Verdict(msgspec.Struct, kw_only=True):
+class FixVerdict(msgspec.Struct, kw_only=True):
     id: str
     status: Status
     reason: str = ""
     disqualifier: Disqualifier | None = None
-    tests: list[Test]
+    tests: list[Criterion]
     fix: Fix
     evidence: list[Event]
     """The events of the timeline that T1 points to."""
@@ -54,7 +56,7 @@ class Verdict(msgspec.Struct, kw_only=True):
     nearest_lines: list[str]
 
 
-def weigh_fix(inspection: Inspection, timeline: Sequence[Event], id: str, fix: Fix) -> Verdict:
+def weigh_fix(inspection: Inspection, timeline: Sequence[Event], id: str, fix: Fix) -> FixVerdict:
     """A test that is left out or not met is missing. What is untrue, such as an invented quote, raises RetroError."""
     skill = inspection.skill(fix.skill)
     edit = edit_of(inspection, skill, fix)
@@ -62,7 +64,7 @@ def weigh_fix(inspection: Inspection, timeline: Sequence[Event], id: str, fix: F
     rework = [event for event in known_rework(timeline) if not set(fix.t1).isdisjoint(event.steps)]
     tests = [_rework(fix, rework), _moment(inspection, skill, fix, edit), _trigger(inspection, fix)]
     failed = [test for test in tests if not test.passed]
-    verdict = Verdict(
+    verdict = FixVerdict(
         id=id,
         status=_STATUSES[len(tests) - len(failed)],
         reason=" ".join(f"{test.name} is missing: {test.detail}." for test in failed),
@@ -126,38 +128,40 @@ def _refuse_untruths(inspection: Inspection, fix: Fix) -> None:
         raise RetroError(f"T2 must come before T1, and step {fix.t2} is not before the rework at step {passed[0]}.")
 
 
-def _rework(fix: Fix, rework: Sequence[Event]) -> Test:
+def _rework(fix: Fix, rework: Sequence[Event]) -> Criterion:
     if not fix.t1:
-        return Test("T1", False, "it names no step where rework happened")
+        return Criterion("T1", False, "it names no step where rework happened")
     if stray := [number for number in fix.t1 if not any(number in event.steps for event in rework)]:
-        return Test("T1", False, f"no event that was logged, or that code is sure of, shows rework at step {stray[0]}")
-    return Test("T1", True, f"rework at step {', '.join(map(str, fix.t1))}")
+        return Criterion(
+            "T1", False, f"no event that was logged, or that code is sure of, shows rework at step {stray[0]}"
+        )
+    return Criterion("T1", True, f"rework at step {', '.join(map(str, fix.t1))}")
 
 
-def _moment(inspection: Inspection, skill: UsedSkill, fix: Fix, edit: Edit) -> Test:
+def _moment(inspection: Inspection, skill: UsedSkill, fix: Fix, edit: SkillEdit) -> Criterion:
     if not fix.t2:
-        return Test("T2", False, "it names no step at which to act")
+        return Criterion("T2", False, "it names no step at which to act")
     # The description is read before the skill is loaded, and decides whether it is.
     in_description = edit.start < front_matter_end(edit.lines)
     starts = [span.first.number for span in skill.spans]
     if starts and not in_description and all(_is_before(inspection, fix.t2, start) for start in starts):
-        return Test("T2", False, f"step {fix.t2} is before {skill.name} was loaded, at step {starts[0]}")
-    return Test("T2", True, f"the change would have acted at step {fix.t2}")
+        return Criterion("T2", False, f"step {fix.t2} is before {skill.name} was loaded, at step {starts[0]}")
+    return Criterion("T2", True, f"the change would have acted at step {fix.t2}")
 
 
-def _trigger(inspection: Inspection, fix: Fix) -> Test:
+def _trigger(inspection: Inspection, fix: Fix) -> Criterion:
     if fix.t3 is None:
-        return Test("T3", False, "it gives no quote that would have triggered the change")
+        return Criterion("T3", False, "it gives no quote that would have triggered the change")
     step = inspection.steps[fix.t3.step]
     if step.tag in ("skill", "skills", "instructions"):
-        return Test(
+        return Criterion(
             "T3", False, f"step {step.number} is instructions, which every run has, and no sign in this session"
         )
     if not fix.t2:
-        return Test("T3", False, "without T2 the quote has no step to come before")
+        return Criterion("T3", False, "without T2 the quote has no step to come before")
     if step.number != fix.t2 and not _is_before(inspection, step.number, fix.t2):
-        return Test("T3", False, f"step {step.number} comes after step {fix.t2}, too late to trigger it")
-    return Test("T3", True, f"step {step.number}: “{fix.t3.quote}”")
+        return Criterion("T3", False, f"step {step.number} comes after step {fix.t2}, too late to trigger it")
+    return Criterion("T3", True, f"step {step.number}: “{fix.t3.quote}”")
 
 
 def _is_before(inspection: Inspection, one: int, other: int) -> bool:

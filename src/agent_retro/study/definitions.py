@@ -15,7 +15,7 @@ import msgspec
 from agent_retro.base.errors import RetroError
 from agent_retro.base.git import git
 from agent_retro.base.memory_index import claude_home, front_matter_end
-from agent_retro.base.paths import portable
+from agent_retro.base.paths import is_rooted, portable
 from agent_retro.base.privacy import load_redactor
 from agent_retro.base.text import read_text
 from agent_retro.instructions.markdown import links
@@ -38,6 +38,7 @@ SOURCES: dict[Source, str] = {
     "unavailable": "definition unavailable",
 }
 MAX_FILES = 30
+MAX_USES = 5
 
 _PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$\{?\d|\$\{CLAUDE_|!`")
 _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = (
@@ -99,7 +100,7 @@ def loaded_text(span: Span) -> str:
     if not body and span.start.by == "read" and span.first.output.startswith("---"):
         # A command that printed more than the one file cannot be cut back to it.
         return span.first.output if not re.search(r"[;&\n]", span.first.text) else ""
-    return re.sub(r"\n+ARGUMENTS: .*\Z", "", body.replace("\r\n", "\n"), flags=re.S).strip()
+    return body.replace("\r\n", "\n").partition("\nARGUMENTS: ")[0].strip()
 
 
 def related_files(instructions: Instructions, definition: Definition, spans: Sequence[Span]) -> list[SkillFile]:
@@ -131,7 +132,7 @@ def _redacted(text: str) -> list[str]:
 
 
 def _in_git(instructions: Instructions, file: str, time: float) -> str:
-    if not file or not time or file.startswith(("/", "~", "..")) or file[1:2] == ":":
+    if not file or not time or is_rooted(file) or file.startswith(".."):
         return ""
     checkout = instructions.project.checkout
     commit = (git(checkout, "rev-list", "-1", f"--before={int(time)}", "HEAD") or "").strip()
@@ -154,17 +155,13 @@ def _references(instructions: Instructions, definition: Definition, spans: Seque
         paths = (portable(step.path) for step in span.all_steps if step.action == "read")
         names += [path.removeprefix(inside) for path in paths if path.startswith(inside)]
     folder = definition.installed.file.path.parent if definition.installed else None
+    calls = [step for span in spans for step in span.all_steps if step.kind == "call"]
     for name in dict.fromkeys(name.removeprefix("./") for name in names):
         if name and name != SKILL_FILE and name.isprintable() and not re.match(r"\w+:|/|.*\.\.", name):
             here = folder and os.path.isfile(folder / name)
-            used = [
-                s.number
-                for span in spans
-                for s in span.all_steps
-                if s.kind == "call" and name in portable(s.path or s.text)
-            ]
+            used = [call.number for call in calls if name in portable(call.path or call.text)]
             file = shown_name(instructions.project, folder / name) if folder and here else ""
-            yield SkillFile("script" if name.startswith("scripts/") else "reference", name, file, used[:5])
+            yield SkillFile("script" if name.startswith("scripts/") else "reference", name, file, used[:MAX_USES])
 
 
 def _agents(instructions: Instructions, definition: Definition, spans: Sequence[Span]) -> Iterator[SkillFile]:
@@ -177,7 +174,7 @@ def _agents(instructions: Instructions, definition: Definition, spans: Sequence[
         if re.search(rf"""[`"'@:]{re.escape(name)}\b|\b{re.escape(name)}\W{{0,3}}(?:sub-?)?agent""", text):
             started.setdefault(next((known for known in started if short_name(known) == name), name), [])
     for name, steps in started.items():
-        yield SkillFile("agent", name, defined.get(short_name(name), ""), steps[:5])
+        yield SkillFile("agent", name, defined.get(short_name(name), ""), steps[:MAX_USES])
 
 
 def _naming(instructions: Instructions, definition: Definition) -> Iterator[SkillFile]:

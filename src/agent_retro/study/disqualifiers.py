@@ -10,7 +10,7 @@ from agent_retro.base.errors import RetroError
 from agent_retro.base.memory_index import fenced_lines
 from agent_retro.base.text import count, estimate_tokens, one_line
 from agent_retro.instructions.wording import key_words, likeness, opposed, says_the_same
-from agent_retro.study.edits import Edit
+from agent_retro.study.edits import SkillEdit
 from agent_retro.study.entries import Fix
 from agent_retro.study.inspection import Inspection, UsedSkill
 from agent_retro.study.recurrence import ENOUGH_OTHER_SESSIONS, Recurrence
@@ -40,7 +40,7 @@ class _Passage(NamedTuple):
 
 
 def disqualify(
-    inspection: Inspection, skill: UsedSkill, fix: Fix, edit: Edit, rework: Sequence[Event], recurrence: Recurrence
+    inspection: Inspection, skill: UsedSkill, fix: Fix, edit: SkillEdit, rework: Sequence[Event], recurrence: Recurrence
 ) -> tuple[Disqualifier, str] | None:
     """What code can see, and what the fix's author has declared."""
     written = [_Passage(*passage) for passage in passages(edit.lines)]
@@ -78,7 +78,7 @@ def is_unproven(fix: Fix, recurrence: Recurrence) -> bool:
     return recurrence.other_sessions >= ENOUGH_OTHER_SESSIONS and not recurrence.examples and not fix.lasting_rule
 
 
-def nearest_lines(edit: Edit) -> list[str]:
+def nearest_lines(edit: SkillEdit) -> list[str]:
     """The passages most like the new text, for whoever must judge whether the skill says it in other words."""
     code = fenced_lines(edit.lines)
     written = [_Passage(*passage) for passage in passages(edit.lines) if passage[0] - 1 not in code]

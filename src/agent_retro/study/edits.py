@@ -16,7 +16,7 @@ from agent_retro.study.rules import section_at
 
 
 @dataclass(frozen=True)
-class Edit:
+class SkillEdit:
     """`lines[start:end]` give way to `new`. `lines` is empty where the definition is unavailable."""
 
     file: str
@@ -38,7 +38,7 @@ class Edit:
         return "\n".join(difflib.unified_diff(self.lines, self.after, self.file, self.file, n=2, lineterm=""))
 
 
-def edit_of(inspection: Inspection, skill: UsedSkill, fix: Fix) -> Edit:
+def edit_of(inspection: Inspection, skill: UsedSkill, fix: Fix) -> SkillEdit:
     file, lines = skill.definition.file or skill.name, skill.definition.lines
     if fix.file and fix.file not in (file, "SKILL.md"):
         other = next((one for one in inspection.files(skill) if fix.file in (one.file, one.name)), None)
@@ -47,19 +47,22 @@ def edit_of(inspection: Inspection, skill: UsedSkill, fix: Fix) -> Edit:
         file, lines = other.file or other.name, file_lines(inspection.instructions, other.file) if other.file else []
         lines = inspection.pinned[file].lines if file in inspection.pinned else lines
     if not lines:
-        return Edit(file, [], 0, 0, split_lines(fix.text))
+        return SkillEdit(file, [], 0, 0, split_lines(fix.text))
     if (fix.after_line is None) == (fix.replace_lines is None):
         raise RetroError("A fix needs either `after_line` or `replace_lines`.")
-    first, end = fix.replace_lines or ((fix.after_line or 0) + 1, fix.after_line or 0)
-    if not 1 <= first <= end + (fix.replace_lines is None) or end > len(lines):
+    if fix.replace_lines:
+        start, end = fix.replace_lines[0] - 1, fix.replace_lines[1]
+    else:
+        start = end = fix.after_line or 0
+    if not 0 <= start <= end <= len(lines) or (fix.replace_lines and start == end):
         raise RetroError(f"{file} has lines 1 to {len(lines)}. --skill {skill.name} --text numbers them.")
-    edit = Edit(file, lines, first - 1, end, split_lines(fix.text))
+    edit = SkillEdit(file, lines, start, end, split_lines(fix.text))
     if edit.after == lines:
         raise RetroError(f"The fix leaves {file} as it is.")
     return edit
 
 
-def on_todays_file(instructions: Instructions, edit: Edit) -> Change:
+def on_todays_file(instructions: Instructions, edit: SkillEdit) -> Change:
     """The edit, moved to where its lines stand now. Raises RetroError where they or the file are gone."""
     today = read_content(located(instructions.project, edit.file))
     if today is None:

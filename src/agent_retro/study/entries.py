@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Literal
 
 import msgspec
 
@@ -13,6 +12,7 @@ from agent_retro.base.privacy import load_redactor
 from agent_retro.base.text import harmless
 from agent_retro.findings.model import Evidence
 from agent_retro.study.skipped import Task
+from agent_retro.study.timeline import EventKind
 
 MAX_ENTRY_CHARACTERS = 20_000
 
@@ -25,7 +25,7 @@ class _Entry(msgspec.Struct, tag_field="kind", kw_only=True, omit_defaults=True,
 class Observation(_Entry, tag="event"):
     """Rework that code missed, or only suspected."""
 
-    pattern: Literal["iteration", "correction", "deviation", "question", "late fix"]
+    pattern: EventKind
     steps: list[int]
     quote: str
     text: str
@@ -52,7 +52,7 @@ class Skipped(_Entry, tag="skipped"):
     text: str
 
 
-class Trigger(msgspec.Struct, forbid_unknown_fields=True):
+class Quotation(msgspec.Struct, forbid_unknown_fields=True):
     step: int
     quote: str
 
@@ -63,7 +63,7 @@ class Fix(_Entry, tag="fix", kw_only=True):
     root_cause: str
     t1: list[int] = []
     t2: int = 0
-    t3: Trigger | None = None
+    t3: Quotation | None = None
     text: str
     """The new lines."""
     after_line: int | None = None
@@ -73,7 +73,7 @@ class Fix(_Entry, tag="fix", kw_only=True):
     risk: str
     test: str
     also_seen: list[Evidence] = []
-    lasting_rule: Trigger | None = None
+    lasting_rule: Quotation | None = None
     """Where the person asked for this in all later work, so that it is no one-off."""
     one_off: bool = False
     """None of the rework in other sessions is the same mistake."""
@@ -128,6 +128,7 @@ def parse_entry(text: str) -> Entry:
 
 
 def _cleaned(value: object) -> object:
+    """An unknown key is named in the error, so keys are made harmless too."""
     if isinstance(value, dict):
         return {harmless(key): _cleaned(item) for key, item in value.items()}
     if isinstance(value, list):

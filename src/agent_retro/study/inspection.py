@@ -16,7 +16,7 @@ from agent_retro.instructions.loading import load_instructions
 from agent_retro.signals.skills import SkillStart, listed_skills, short_name
 from agent_retro.study.conformance import Check, check_rules
 from agent_retro.study.definitions import Definition, PinnedText, SkillFile, find_definition, related_files
-from agent_retro.study.outcomes import Judgment, judge
+from agent_retro.study.outcomes import Ending, judge_run
 from agent_retro.study.rules import find_rules
 from agent_retro.study.runs import Run, installed_names, names_skill, session_facts, session_runs
 from agent_retro.study.skipped import Candidate, Task, find_candidates, task_kinds
@@ -27,7 +27,7 @@ from agent_retro.transcripts.model import Session, Step
 SHORTCUT_LINES = 6
 
 
-class Remark(msgspec.Struct):
+class CitedText(msgspec.Struct):
     steps: list[int]
     text: str
 
@@ -112,17 +112,17 @@ class Inspection:
         return sorted(events, key=lambda event: position(self.session, event.steps[0]))
 
     @cached_property
-    def ending(self) -> Judgment:
+    def ending(self) -> Ending:
         """The outcome of the last turn in which the agent worked, judged like a run."""
         main = self.threads.get(0, [])
         worked = max((at for at, step in enumerate(main) if step.kind == "call"), default=len(main) - 1)
         first = max((at for at in range(worked + 1) if opens_turn(main[at])), default=0)
         last = next((at for at in range(worked + 1, len(main)) if opens_turn(main[at])), len(main))
         if not main[first:last]:
-            return Judgment("unknown", "it has no main conversation", 0)
+            return Ending("unknown", "it has no main conversation", 0)
         start = SkillStart(main[first].number, main[first].time, "", "command")
         reply = main[last] if last < len(main) and main[last].kind == "person" else None
-        return judge(Span(start, main[first], main[first:last], reply), self.facts)
+        return judge_run(Span(start, main[first], main[first:last], reply), self.facts)
 
     @cached_property
     def bad_lines(self) -> int:
@@ -130,10 +130,10 @@ class Inspection:
         return sum(one.cursor.bad_lines + one.cursor.unfinished for one in entries if one.session == self.session.id)
 
     @cached_property
-    def went_well(self) -> list[Remark]:
+    def went_well(self) -> list[CitedText]:
         """Like outcomes, these need judgment before they reach a report."""
         good = {run.decided_at: run for skill in self.skills for run in skill.runs if run.outcome == "success"}
-        return [Remark([step], f"{run.skill}: {run.reason}") for step, run in sorted(good.items())]
+        return [CitedText([step], f"{run.skill}: {run.reason}") for step, run in sorted(good.items())]
 
     @cached_property
     def listed(self) -> dict[str, str]:

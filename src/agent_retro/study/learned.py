@@ -27,7 +27,7 @@ _LEFT_OUT = re.compile(r"<!-- left out: ([\w -]*) -->")
 
 
 @dataclass
-class Update:
+class Revision:
     lines: list[str]
     """Of the whole file."""
     section: list[str]
@@ -43,13 +43,13 @@ def with_learned_patterns(
     wordings: Mapping[str, str],
     left_out: Collection[str],
     objection: Callable[[str], str],
-) -> Update:
+) -> Revision:
     """`wordings` replace the lines that code drafts, by pattern id. `objection` says why a line may not be written."""
     start, end = _place(lines)
     author = "\n".join([*lines[:start], *lines[end:]]).casefold()
     entries, by_hand, dropped = _parse(lines[start + 1 : end - 1] if end > start else [])
     dropped = (dropped | set(left_out)) - set(wordings)
-    update = Update(list(lines), [])
+    update = Revision(list(lines), [])
     ranked = sorted(patterns, key=lambda one: (one.id not in wordings, -len(one.sessions)))
     for pattern in ranked:
         known = entries.get(pattern.id)
@@ -61,7 +61,7 @@ def with_learned_patterns(
             update.notes.append(f"{pattern.id} is left out: the skill mentions {', '.join(pattern.terms)} already.")
             continue
         else:
-            text = inert(pattern.lesson)[:MAX_CHARACTERS]
+            text = defused(pattern.lesson)[:MAX_CHARACTERS]
             line = f"- {text} <!-- {pattern.id} {_checksum(text)} -->"
         if problem := objection(line):
             update.notes.append(f"{pattern.id} is left out: its line would hold {problem}.")
@@ -78,7 +78,7 @@ def with_learned_patterns(
     return update
 
 
-def inert(text: str) -> str:
+def defused(text: str) -> str:
     """A client runs !`command`, fills in $ARGUMENTS and loads @file when it reads a skill. These stay text."""
     text = harmless(" ".join(text.split())).replace("<!--", "<!‐‐").replace("-->", "‐‐>")
     text = re.sub(r"!+(?=`)", "", text)
@@ -146,7 +146,7 @@ def _checksum(text: str) -> str:
 
 
 def _checked(wording: str) -> str:
-    text = inert(wording).removeprefix("- ")
+    text = defused(wording).removeprefix("- ")
     if not text or len(text) > MAX_CHARACTERS:
         raise RetroError(
             f"A learned pattern is one line of 1 to {MAX_CHARACTERS} characters; this one has {len(text)}."

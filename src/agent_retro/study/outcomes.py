@@ -30,14 +30,15 @@ SCORES: dict[Outcome, float] = {
 }
 PRAISE_BONUS = 0.1
 FURTHER_CORRECTION = 0.1
+DELIVERING = frozenset({"commit", "push", "deploy"})
+OPENS_PULL_REQUEST = ("gh pr create", "glab mr create")
 
-_DELIVERING = frozenset({"commit", "push", "deploy"})
 _TOLERATED = shell.CHECKS - {"test"}
 _LOOKING = frozenset({"search", "read", "list", "wait", "print", "navigate"})
 _INSPECTING = ("git diff", "git log", "git show", "git status")
 _WATCHING_CI = ("gh pr checks", "gh run watch")
 _UNSETTLED = re.compile(r"(?i)\t(?:pending|fail)\b|no checks reported")
-_PUBLISHING = ("gh pr create", "gh pr merge", "gh release create", "gh issue create", "glab mr create")
+_PUBLISHING = (*OPENS_PULL_REQUEST, "gh pr merge", "gh release create", "gh issue create")
 _NOT_CODE = (".md", ".mdx", ".txt", ".rst", ".yaml", ".yml", ".json")
 
 
@@ -49,7 +50,7 @@ class Facts:
     failures: Mapping[int, Failure]
 
 
-class Judgment(NamedTuple):
+class Ending(NamedTuple):
     outcome: Outcome
     reason: str
     step: int
@@ -57,18 +58,18 @@ class Judgment(NamedTuple):
     praised: bool = False
 
 
-def judge(span: Span, facts: Facts) -> Judgment:
+def judge_run(span: Span, facts: Facts) -> Ending:
     """The first that fits: what the person objected to, how the run stopped, what it left, what confirms it."""
     for step in (objections := pushbacks(span, facts)):
         if facts.reactions[step.number].kind != "failure report":
-            return Judgment("corrected", "the person corrected it", step.number)
+            return Ending("corrected", "the person corrected it", step.number)
     if objections:
-        return Judgment("failed", "the person reported that it does not work", objections[0].number)
+        return Ending("failed", "the person reported that it does not work", objections[0].number)
     return _cut_short(span) or _left_broken(span, facts) or _confirmed(span, facts)
 
 
-def score(judgment: Judgment, corrections: int) -> float:
-    value = SCORES[judgment.outcome] + PRAISE_BONUS * judgment.praised - FURTHER_CORRECTION * max(0, corrections - 1)
+def score(ending: Ending, corrections: int) -> float:
+    value = SCORES[ending.outcome] + PRAISE_BONUS * ending.praised - FURTHER_CORRECTION * max(0, corrections - 1)
     return round(max(0.0, value), 2)
 
 
@@ -85,14 +86,14 @@ def unresolved(span: Span, facts: Facts) -> list[Failure]:
     last: dict[str, Failure] = {}
     for step in span.steps:
         failure = facts.failures.get(step.number)
-        if failure and (failure.purpose in shell.CHECKS or failure.purpose in _DELIVERING):
+        if failure and (failure.purpose in shell.CHECKS or failure.purpose in DELIVERING):
             last[failure.purpose] = failure
             if failure.recovery and failure.recovery.step in span.numbers:
                 del last[failure.purpose]
         elif not failure and step.action == "shell" and step.status == "ok":
             purposes = {command.purpose for command in shell.parse(step.text)}
             # Linters and builds also complain of old code. Work that passes or is committed after that has moved on.
-            moved_on = _TOLERATED if purposes & (shell.CHECKS | _DELIVERING) else frozenset()
+            moved_on = _TOLERATED if purposes & (shell.CHECKS | DELIVERING) else frozenset()
             last = {purpose: one for purpose, one in last.items() if purpose not in purposes | moved_on}
     return list(last.values())
 
@@ -106,23 +107,23 @@ def _is_about(span: Span, reply: Step) -> bool:
     return bool(key_words(short_name(span.start.name).replace("-", " ")) & key_words(reply.text[:600]))
 
 
-def _cut_short(span: Span) -> Judgment | None:
+def _cut_short(span: Span) -> Ending | None:
     first = span.first
     if first.action == "skill" and first.status == "error":
-        return Judgment("failed", "the skill did not load", first.number)
+        return Ending("failed", "the skill did not load", first.number)
     last = next((step for step in reversed(span.steps) if step.kind in ("agent", "call", "interrupt")), first)
     if last.kind == "interrupt" or last.status == "interrupted" or last.refused_by == "person":
-        return Judgment("interrupted", "the person stopped it", last.number)
+        return Ending("interrupted", "the person stopped it", last.number)
     if last is first and last.status == "refused":
-        return Judgment("failed", "the skill was not allowed to run", last.number)
+        return Ending("failed", "the skill was not allowed to run", last.number)
     if span.steps[-1].tag == "error":
-        return Judgment("unknown", "the model's API stopped it", span.steps[-1].number)
+        return Ending("unknown", "the model's API stopped it", span.steps[-1].number)
     if span.reply and not span.forked and not any(step.kind in ("agent", "call") for step in span.steps[1:]):
-        return Judgment("interrupted", "the person went on before it began", span.reply.number)
+        return Ending("interrupted", "the person went on before it began", span.reply.number)
     if not span.closing and not span.forked and not span.reply and not span.plan_approved:
-        return Judgment("unknown", "the transcript stops before it ends", last.number)
+        return Ending("unknown", "the transcript stops before it ends", last.number)
     if not span.reply and (waiting := _waiting(span)):
-        return Judgment("unknown", "it ends while a background job is running", waiting.number)
+        return Ending("unknown", "it ends while a background job is running", waiting.number)
     return None
 
 
@@ -132,19 +133,19 @@ def _waiting(span: Span) -> Step | None:
     return last if last and in_background(last) else None
 
 
-def _left_broken(span: Span, facts: Facts) -> Judgment | None:
+def _left_broken(span: Span, facts: Facts) -> Ending | None:
     left = unresolved(span, facts)
     changed = any(map(changes_files, span.all_steps))
     calls = [step for step in span.steps[1:] if step.kind == "call"]
     # A red check in a run that changes nothing may be the very finding that was asked for.
-    broken = [failure.step for failure in left if changed or failure.purpose in _DELIVERING]
+    broken = [failure.step for failure in left if changed or failure.purpose in DELIVERING]
     if calls and _is_blocked(calls[-1], facts):
         broken.append(calls[-1].number)
     if not broken:
         return None
     if changed or any(_delivers(step, facts) for step in calls):
-        return Judgment("partial", "it left a failure behind", broken[-1])
-    return Judgment("failed", "it ended on a failure, with nothing delivered", broken[-1])
+        return Ending("partial", "it left a failure behind", broken[-1])
+    return Ending("failed", "it ended on a failure, with nothing delivered", broken[-1])
 
 
 def _is_blocked(call: Step, facts: Facts) -> bool:
@@ -157,27 +158,27 @@ def _is_blocked(call: Step, facts: Facts) -> bool:
     return any(one.purpose not in _LOOKING and one.head not in _INSPECTING for one in shell.parse(call.text))
 
 
-def _confirmed(span: Span, facts: Facts) -> Judgment:
+def _confirmed(span: Span, facts: Facts) -> Ending:
     said = "\n".join(step.text for step in (span.closing, span.intent) if step)
     messages = [step for step in (*span.steps[1:], span.reply) if step and step.kind == "person"]
     received = [(step, reception(step, said)) for step in messages if step.tag != "queued"]
     if received and received[-1][1] == "praise":
-        return Judgment("success", "the person approved", received[-1][0].number, praised=True)
+        return Ending("success", "the person approved", received[-1][0].number, praised=True)
     edits = [step for step in span.steps if changes_files(step) and not step.path.lower().endswith(_NOT_CODE)]
     since = edits[-1].number if edits else 0
     for step in reversed(span.steps):
         if step.number > since and _delivers(step, facts):
-            return Judgment("success", "its work was committed or published", step.number)
+            return Ending("success", "its work was committed or published", step.number)
         if step.number > since and _passes(step, facts):
-            return Judgment("success", "a check passed" + " after its last change" * bool(edits), step.number)
+            return Ending("success", "a check passed" + " after its last change" * bool(edits), step.number)
     if span.plan_approved:
-        return Judgment("success", "its plan was approved", span.steps[-1].number)
+        return Ending("success", "its plan was approved", span.steps[-1].number)
     if span.forked or (span.subtask and span.closing):
-        return Judgment("success", "it handed its result back", span.steps[-1].number)
+        return Ending("success", "it handed its result back", span.steps[-1].number)
     taken_up = [step for step, how in received if how != "moves on" and step.tag != "answer"]
     if span.closing and taken_up and (span.reply in taken_up or span.reply is None):
-        return Judgment("success", "the person built on it", taken_up[-1].number)
-    return Judgment("unknown", "nothing confirms the result", span.steps[-1].number)
+        return Ending("success", "the person built on it", taken_up[-1].number)
+    return Ending("unknown", "nothing confirms the result", span.steps[-1].number)
 
 
 def _commands(step: Step, facts: Facts) -> list[shell.Command]:
@@ -186,9 +187,10 @@ def _commands(step: Step, facts: Facts) -> list[shell.Command]:
 
 
 def _delivers(step: Step, facts: Facts) -> bool:
-    if any(one.head == "git init" for one in _commands(step, facts)):
+    commands = _commands(step, facts)
+    if any(one.head == "git init" for one in commands):
         return False  # an experiment in a repository of its own
-    return any(one.purpose in _DELIVERING or one.head in _PUBLISHING for one in _commands(step, facts))
+    return any(one.purpose in DELIVERING or one.head in _PUBLISHING for one in commands)
 
 
 def _passes(step: Step, facts: Facts) -> bool:

@@ -106,14 +106,13 @@ def _errors(runs: Sequence[Run]) -> Iterator[Pattern]:
             # A linter also complains of what was there before. It is the agent's if its edits then mended it.
             old = failure.cause == "lint" and not (failure.recovery and failure.recovery.kind == "edited")
             if not failure.routine and failure.line and not old:
-                failed[failure.signature if failure.subject else f"{failure.command} {failure.signature}"].append(
-                    (run, failure)
-                )
+                # An error that names nothing is the same one only under the same command.
+                key = failure.signature if failure.subject else f"{failure.command} {failure.signature}"
+                failed[key].append((run, failure))
         for refusal in run.refusals:
             if refusal.by != "person" and refusal.call:
-                refused[refusal.signature or refusal.command].append(
-                    (run, Evidence(run.session, refusal.step, refusal.message or refusal.call, refusal.time))
-                )
+                evidence = Evidence(run.session, refusal.step, refusal.message or refusal.call, refusal.time)
+                refused[refusal.signature or refusal.command].append((run, evidence))
     for key, group in failed.items():
         if _recurs([run for run, _ in group]):
             yield _error(key, group)
@@ -133,48 +132,48 @@ def _error(key: str, group: list[tuple[Run, Failure]]) -> Pattern:
     pattern = _pattern(
         "error", key, f"{what} fails with “{one_line(first.signature.removeprefix('other: '), 80)}”", seen
     )
-    fixes: dict[_Fix, dict[str, Recovery]] = collections.defaultdict(dict)
+    cures: dict[_Cure, dict[str, Recovery]] = collections.defaultdict(dict)
     for run, failure in group:
-        if failure.recovery and (fix := _fix(failure, failure.recovery)):
-            fixes[fix][run.session] = failure.recovery
-    if fixes:
-        fix, recoveries = max(fixes.items(), key=lambda item: (len(item[1]), bool(item[0].terms)))
+        if failure.recovery and (cure := _cure(failure, failure.recovery)):
+            cures[cure][run.session] = failure.recovery
+    if cures:
+        cure, recoveries = max(cures.items(), key=lambda item: (len(item[1]), bool(item[0].terms)))
         session, recovery = recoveries.popitem()
-        pattern.fix = f"{fix.words} ({count(len(recoveries) + 1, 'session')})"
+        pattern.fix = f"{cure.words} ({count(len(recoveries) + 1, 'session')})"
         pattern.fix_example = Evidence(session, recovery.step, recovery.call, by="agent")
         # What worked once may have been luck.
-        if fix.terms and recoveries:
+        if cure.terms and recoveries:
             signature = one_line(first.signature.removeprefix("other: ").replace("`", ""), 60)
-            pattern.lesson = f"{what} has failed here with `{signature}`. What works: {fix.words}."
-            pattern.terms = list(fix.terms)
+            pattern.lesson = f"{what} has failed here with `{signature}`. What works: {cure.words}."
+            pattern.terms = list(cure.terms)
     if first.cause == "lint" and first.subject and not pattern.lesson:
         pattern.lesson = f"{what} keeps failing here on `{one_line(first.subject, 40)}`. Mind that rule as you write."
         pattern.terms = [first.subject]
     return pattern
 
 
-class _Fix(NamedTuple):
+class _Cure(NamedTuple):
     words: str
     terms: tuple[str, ...] = ()
     """What a skill would have to name to tell of it. Empty where there is nothing to tell."""
 
 
-def _fix(failure: Failure, recovery: Recovery) -> _Fix | None:
+def _cure(failure: Failure, recovery: Recovery) -> _Cure | None:
     command = recovery.command
     if recovery.kind == "changed" and command in ("", failure.form):
         before, after = (set(call.partition("|")[0].split()) for call in (failure.call, recovery.call))
         options = tuple(sorted(word for word in after - before if word[0] in "-+" and word[-1] != "…"))
         # If other words changed too, they may have been the cure.
         only_options = 0 < len(options) <= 2 and all(word[0] in "-+" or word == "2>&1" for word in before ^ after)
-        return _Fix(f"adding `{' '.join(options)}`", options) if only_options else None
+        return _Cure(f"adding `{' '.join(options)}`", options) if only_options else None
     return {
-        "changed": _Fix(f"running `{command}` instead", (command,)),
-        "unsandboxed": _Fix(f"running `{command}` outside the sandbox, with approval", (command, "sandbox")),
-        "prepared": _Fix(f"running `{command}` first", (command,)),
-        "path": _Fix(f"using the path `{command}`", (command,)),
-        "created": _Fix("creating the file"),
-        "edited": _Fix("edits to the code"),
-        "retried": _Fix("trying again unchanged"),
+        "changed": _Cure(f"running `{command}` instead", (command,)),
+        "unsandboxed": _Cure(f"running `{command}` outside the sandbox, with approval", (command, "sandbox")),
+        "prepared": _Cure(f"running `{command}` first", (command,)),
+        "path": _Cure(f"using the path `{command}`", (command,)),
+        "created": _Cure("creating the file"),
+        "edited": _Cure("edits to the code"),
+        "retried": _Cure("trying again unchanged"),
     }.get(recovery.kind)
 
 

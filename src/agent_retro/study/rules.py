@@ -16,7 +16,8 @@ from agent_retro.instructions.wording import forbids
 RuleKind = Literal["never", "must", "phase", "question", "table", "checklist", "validation", "output"]
 
 _CODE = re.compile(r"`([^`\n]+)`")
-_RUN = re.compile(r"(?i)\b(?:run|execute):? $")
+_RUN = r"(?i)\b(?:run|execute):? "
+_ENDS_IN_RUN, _RUN_AND_CODE = re.compile(f"{_RUN}$"), re.compile(f"{_RUN}`")
 _CHECKBOX = re.compile(r"\s*[-*+] \[[ xX]\]")
 _NUMBERED = re.compile(r"\d{1,2}[.)]\s")
 _PHASE_TITLE = re.compile(
@@ -165,11 +166,10 @@ def _kind(block: list[str], text: str) -> RuleKind | None:
     worded = next((kind for kind, wording in _WORDINGS if wording.search(prose)), None)
     if worded in ("question", "output") and forbids(prose.partition(".")[0]):
         worded = "never"
-    if worded in (None, "must") and any(
-        one.purpose in shell.CHECKS for code in _CODE.findall(prose) for one in _run(code)
-    ):
+    commands = (one for code in _CODE.findall(prose) for one in _run(code))
+    if worded in (None, "must") and any(one.purpose in shell.CHECKS for one in commands):
         return "validation"
-    if worded is None and not _NUMBERED.match(block[0]) and re.search(_RUN.pattern.removesuffix("$") + "`", prose):
+    if worded is None and not _NUMBERED.match(block[0]) and _RUN_AND_CODE.search(prose):
         return "must"
     return "phase" if _NUMBERED.match(block[0]) and worded in (None, "must", "never") else worded
 
@@ -184,7 +184,7 @@ def _rule(line: int, kind: RuleKind, text: str, section: str) -> Rule:
     for code in _CODE.finditer(text):
         # Only the words just before a command say whether it is wanted: "use `a`, never `b`".
         before = re.split(r"[.;,(—:]\s|\(|\bbut\b", _CODE.sub("", text[: code.start()]))[-1]
-        if commands := _run(code[1], told=bool(_RUN.search(text[: code.start()]))):
+        if commands := _run(code[1], told=bool(_ENDS_IN_RUN.search(text[: code.start()]))):
             if not re.search(r"(?i)\bwithout\b", before):
                 (rule.forbidden if forbids(before) else rule.commands).extend(map(_written, commands))
         elif re.fullmatch(r"[^\s:]*\w[^\s:]*\.[a-z]{1,5}", code[1]):

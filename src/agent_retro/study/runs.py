@@ -16,13 +16,13 @@ from agent_retro.signals.pushback import Reaction
 from agent_retro.signals.refusals import Refusal
 from agent_retro.signals.skills import SkillStart, StartedBy, short_name
 from agent_retro.study.definitions import loaded_text
-from agent_retro.study.outcomes import Facts, Outcome, judge, pushbacks, score, unresolved
+from agent_retro.study.outcomes import DELIVERING, Facts, Outcome, judge_run, pushbacks, score, unresolved
 from agent_retro.study.spans import Span, changes_files, find_spans, is_unknown_skill, opens_turn, threads_of
 from agent_retro.transcripts.model import Session, Step
 
 MAX_MESSAGE = 600
 
-_ADDED_STEPS = shell.CHECKS | {"commit", "push", "deploy"}
+_ADDED_STEPS = shell.CHECKS | DELIVERING
 _HOSTING = re.compile(r"(?:gh|glab) \w+ (?:create|merge|ready|edit|close|comment)")
 _WORD_FOR_SKILL = re.compile(r"(?i)\bskills?\b|スキル|스킬|技能|навык|habilidad")
 
@@ -64,7 +64,7 @@ class Run(msgspec.Struct, kw_only=True):
     """Of the skill's text as it was loaded; empty where the transcript lacks it."""
 
 
-class Usage(msgspec.Struct):
+class SkillUsage(msgspec.Struct):
     runs: list[Run] = []
     """Oldest first."""
     unknown_skills: dict[str, int] = {}
@@ -75,15 +75,14 @@ def find_runs(history: History) -> list[Run]:
     return find_usage(history, load_instructions(history.project)).runs
 
 
-def find_usage(history: History, instructions: Instructions) -> Usage:
+def find_usage(history: History, instructions: Instructions) -> SkillUsage:
     """It opens only the sessions in which a skill started, and is cached. A teammate's excerpts hold no whole run."""
     installed = installed_names(instructions)
 
-    def build() -> Usage:
-        usage = Usage()
-        for session in {
-            session.id: session for session, _ in history.signals(SkillStart) if not session.partial
-        }.values():
+    def build() -> SkillUsage:
+        usage = SkillUsage()
+        sessions = {session.id: session for session, _ in history.signals(SkillStart) if not session.partial}
+        for session in sessions.values():
             steps = history.steps(session)
             usage.runs += (run for _, run in session_runs(history, session, steps, installed))
             for step in filter(is_unknown_skill, steps):
@@ -92,7 +91,7 @@ def find_usage(history: History, instructions: Instructions) -> Usage:
         usage.runs = sorted((run for run in usage.runs if history.scope.covers(run.time)), key=lambda run: run.time)
         return usage
 
-    return history.cached("skill runs", " ".join(sorted(installed)), Usage, build)
+    return history.cached("skill runs", " ".join(sorted(installed)), SkillUsage, build)
 
 
 def installed_names(instructions: Instructions) -> frozenset[str]:
@@ -128,7 +127,7 @@ def _run(session: Session, span: Span, facts: Facts, refusals: list[Refusal]) ->
     name = span.start.name
     own = [step for step in span.all_steps if short_name(step.skill) in ("", short_name(name))]
     numbers = {step.number for step in own}
-    judgment, objections = judge(span, facts), pushbacks(span, facts)
+    ending, objections = judge_run(span, facts), pushbacks(span, facts)
     intent = span.intent
     asked = intent and intent.kind == "person" and intent.tag != "command" and span.start.by != "command"
     return Run(
@@ -150,10 +149,10 @@ def _run(session: Session, span: Span, facts: Facts, refusals: list[Refusal]) ->
         corrections=list(map(_message, objections)),
         reaction=_message(span.reply) if span.reply else None,
         added_next=[] if span.reply in objections else _added_next(span),
-        outcome=judgment.outcome,
-        reason=judgment.reason,
-        decided_at=judgment.step,
-        score=score(judgment, len(objections)),
+        outcome=ending.outcome,
+        reason=ending.reason,
+        decided_at=ending.step,
+        score=score(ending, len(objections)),
         text_digest=_digest(span),
     )
 

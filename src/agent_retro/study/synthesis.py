@@ -9,11 +9,11 @@ import msgspec
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import one_line
 from agent_retro.signals.skills import short_name
-from agent_retro.study.counterfactual import Verdict, is_quoted, known_rework, misquoted, weigh_fix
+from agent_retro.study.counterfactual import FixVerdict, is_quoted, known_rework, misquoted, weigh_fix
 from agent_retro.study.definitions import PinnedText
 from agent_retro.study.edits import edit_of
 from agent_retro.study.entries import Entry, Fix, Observation, RuleJudgment, Skipped, Summary, WentWell, Withdrawal
-from agent_retro.study.inspection import Inspection, Remark
+from agent_retro.study.inspection import CitedText, Inspection
 from agent_retro.study.log import Log
 from agent_retro.study.recurrence import verify_elsewhere
 from agent_retro.study.timeline import Event, position
@@ -22,18 +22,18 @@ from agent_retro.study.timeline import Event, position
 class Synthesis(msgspec.Struct):
     summary: str
     """Empty until one is logged, and again once a later finding is."""
-    went_well: list[Remark]
+    went_well: list[CitedText]
     timeline: list[Event]
     """What code is sure of, and what was logged."""
     unjudged: list[str]
     """The ids of the events that code only suspects."""
     skipped: list[Skipped]
-    verdicts: list[Verdict]
+    verdicts: list[FixVerdict]
     problems: list[str]
     """Entries that no longer hold, as after a skill's file has changed."""
 
 
-def record(inspection: Inspection, log: Log, entry: Entry) -> tuple[str, Verdict | None]:
+def record(inspection: Inspection, log: Log, entry: Entry) -> tuple[str, FixVerdict | None]:
     """Check a finding and log it. Returns its id, and the verdict on a fix. A false citation is not logged."""
     timeline = judged_timeline(inspection, log)
     known = {*log.entries, *(event.id for event in inspection.timeline)}
@@ -66,7 +66,7 @@ def synthesise(inspection: Inspection, log: Log) -> Synthesis:
                 today = "" if inspection.listed else " (It is installed today; the transcript lists no skills.)"
                 synthesis.skipped.append(msgspec.structs.replace(entry, text=entry.text + today))
             elif isinstance(entry, WentWell) or (isinstance(entry, RuleJudgment) and entry.followed):
-                synthesis.went_well.append(Remark(entry.steps, _worded(entry)))
+                synthesis.went_well.append(CitedText(entry.steps, _worded(entry)))
         except RetroError as error:
             synthesis.problems.append(f"{id}: {error}")
     last = list(log.entries.values())[-1:]

@@ -12,15 +12,16 @@ from typing import Literal
 import msgspec
 
 from agent_retro import shell
+from agent_retro.base.paths import is_rooted
 from agent_retro.base.text import count, one_line
 from agent_retro.signals.failures import Failure
 from agent_retro.signals.verdict import judge_call
 from agent_retro.study.conformance import Check
-from agent_retro.study.outcomes import Facts
+from agent_retro.study.outcomes import OPENS_PULL_REQUEST, Facts
 from agent_retro.study.spans import changes_files, opens_turn
 from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
 
-Kind = Literal["iteration", "correction", "deviation", "question", "late fix"]
+EventKind = Literal["iteration", "correction", "deviation", "question", "late fix"]
 
 MAX_QUOTE = 200
 MAX_CALL = 70
@@ -31,13 +32,12 @@ _DONE = re.compile(
     r"(?i)\b(?:done|completed?|finished|implemented|fixed|all (?:set|green)|ready|tests? pass\w*|conclu[ií]d[oa]|pronto"
     r"|listo|terminé|fertig|готово)\b|完了|完成|しました|완료"
 )
-_OPENS_REQUEST = ("gh pr create", "glab mr create")
 _REQUEST_TOOL = re.compile(r"create_(?:pull|merge)_request")
 
 
 class Event(msgspec.Struct, omit_defaults=True):
     id: str
-    kind: Kind
+    kind: EventKind
     steps: list[int]
     text: str
     quote: str = ""
@@ -127,10 +127,9 @@ def _second_edits(session: Session, steps: list[Step]) -> Iterator[Event]:
         if opens_turn(step):
             yield from open_events.values()
             written, open_events = {}, {}
-        if not changes_files(step) or _is_outside(session.relative(step.path, step.cwd)):
+        if not changes_files(step) or is_rooted(path := session.relative(step.path, step.cwd)):
             continue
-        path, added = session.relative(step.path, step.cwd), _lines(step.added)
-        removed = _lines(step.removed)
+        added, removed = _lines(step.added), _lines(step.removed)
         undone = sorted({written[path, line] for line in removed - added if (path, line) in written})
         if undone and path not in open_events:
             text = f"an edit rewrites what step {undone[0]} had just put into {path}"
@@ -190,11 +189,11 @@ def _after_pull_request(session: Session, steps: list[Step]) -> Iterator[Event]:
             quote = "".join(one_line(one.text, MAX_QUOTE) for one in said)
             yield Event(f"p{fixes[0].number}", "late fix", [one.number for one in (*said, *fixes)], text, quote)
             fixes, said = [], []
-        if not heads.isdisjoint(_OPENS_REQUEST) or (step.status == "ok" and _REQUEST_TOOL.search(step.tool)):
+        if not heads.isdisjoint(OPENS_PULL_REQUEST) or (step.status == "ok" and _REQUEST_TOOL.search(step.tool)):
             opened, said = step.number, said if fixes else []
         elif switches or "gh pr merge" in heads:
             opened = 0
-        elif opened and changes_files(step) and not _is_outside(session.relative(step.path, step.cwd)):
+        elif opened and changes_files(step) and not is_rooted(session.relative(step.path, step.cwd)):
             fixes.append(step)
         elif step.kind == "agent" and not fixes:
             said = [step]
@@ -204,13 +203,8 @@ def _heads(step: Step) -> tuple[set[str], bool]:
     """The commands that a call ran, and whether one of them left the branch."""
     relevant = step.action == "shell" and step.status == "ok" and re.search(r"\b(?:git|gh|glab) ", step.text)
     commands = shell.parse(step.text) if relevant else ()
-    return {one.head for one in commands}, any(
-        one.head in ("git switch", "git checkout") and "--" not in one.words for one in commands
-    )
-
-
-def _is_outside(path: str) -> bool:
-    return path.startswith(("/", "~")) or path[1:2] == ":"
+    switches = any(one.head in ("git switch", "git checkout") and "--" not in one.words for one in commands)
+    return {one.head for one in commands}, switches
 
 
 def _files(session: Session, edits: list[Step]) -> str:

@@ -139,10 +139,7 @@ class Session(msgspec.Struct):
 
     @property
     def short(self) -> str:
-        """The id as cited. A time-ordered UUID needs more of itself to be told from its neighbours."""
-        if len(self.id) != 36 or self.id[8] != "-":
-            return self.id
-        return self.id[:13] if self.id[14] == "7" else self.id[:8]
+        return short_id(self.id)
 
     @property
     def tool_calls(self) -> int:
@@ -179,3 +176,10 @@ class Head(msgspec.Struct):
     """It starts at a compaction, so its anchor may lie inside another file."""
     remote: str = ""
     """The address of the repository, where the client records it."""
+
+
+def short_id(session: str) -> str:
+    """A session's id as cited. A time-ordered UUID needs more of itself to be told from its neighbours."""
+    if len(session) != 36 or session[8] != "-":
+        return session
+    return session[:13] if session[14] == "7" else session[:8]

@@ -1,31 +1,26 @@
-"""The study of one session at the terminal and as JSON, within a token budget."""
+"""The study of one session at the terminal and as JSON."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import msgspec
 
-from agent_retro.base.errors import RetroError
-from agent_retro.base.text import count, estimate_tokens, one_line
+from agent_retro.base.text import count, one_line
 from agent_retro.study.conformance import Check, Mark
-from agent_retro.study.counterfactual import Verdict
+from agent_retro.study.counterfactual import FixVerdict
 from agent_retro.study.definitions import SOURCES, SkillFile
-from agent_retro.study.inspection import Inspection, Remark, UsedSkill
+from agent_retro.study.inspection import CitedText, Inspection, UsedSkill
 from agent_retro.study.log import Log
 from agent_retro.study.skipped import Candidate
-from agent_retro.study.timeline import Event, Kind
-from agent_retro.transcripts.model import Session
-from agent_retro.views.output import Tone, date, duration, iso_time, plain, styled
-
-Item = TypeVar("Item")
+from agent_retro.study.timeline import Event, EventKind
+from agent_retro.transcripts.model import short_id
+from agent_retro.views.output import Tone, date, duration, iso_time, styled
 
 MAX_LISTED_STEPS = 8
-PAGE_FRAME_TOKENS = 200
-"""Kept free on a page for its heading and its last line."""
+MAX_EVENT_STEPS = 24
 
-_WEIGHT: tuple[Kind, ...] = ("correction", "late fix", "deviation", "question", "iteration")
+_WEIGHT: tuple[EventKind, ...] = ("correction", "late fix", "deviation", "question", "iteration")
 _MARK_TONES: dict[Mark, Tone] = {"seen": "good", "not seen": "warn", "broken": "bad", "needs judgment": "faint"}
 
 
@@ -46,13 +41,13 @@ class Overview(msgspec.Struct, kw_only=True):
     agent: str
     started: str | None
     length: str
-    first_request: Remark | None
+    first_request: CitedText | None
     description: str
     outcome: str
     outcome_reason: str
     skills: list[SkillSummary]
     maybe_skipped: list[Candidate]
-    went_well: list[Remark]
+    went_well: list[CitedText]
     timeline: list[Event]
     events: dict[str, int]
     """How many the whole timeline has, by pattern."""
@@ -78,7 +73,7 @@ def overview_of(inspection: Inspection, timeline: Sequence[Event], log: Log, des
         agent=session.agent,
         started=iso_time(session.started),
         length=" · ".join([*facts, count(len(inspection.threads.get(0, [])), "step")]),
-        first_request=Remark([step.number for step in request], asked) if request else None,
+        first_request=CitedText([step.number for step in request], asked) if request else None,
         description=one_line(description, width),
         outcome=ending.outcome,
         outcome_reason=f"{ending.reason} (step {ending.step})",
@@ -86,7 +81,7 @@ def overview_of(inspection: Inspection, timeline: Sequence[Event], log: Log, des
         maybe_skipped=[
             msgspec.structs.replace(one, steps=one.steps[:MAX_LISTED_STEPS]) for one in inspection.maybe_skipped[:most]
         ],
-        went_well=[Remark(one.steps[:MAX_LISTED_STEPS], one.text) for one in inspection.went_well[: most // 2]],
+        went_well=[CitedText(one.steps[:MAX_LISTED_STEPS], one.text) for one in inspection.went_well[: most // 2]],
         timeline=weightiest(timeline, most),
         events={kind: sum(event.kind == kind for event in timeline) for kind in _WEIGHT},
         left_out={"skills": max(0, len(skills) - most), "timeline": max(0, len(timeline) - most)},
@@ -98,25 +93,14 @@ def overview_of(inspection: Inspection, timeline: Sequence[Event], log: Log, des
 
 def overview_lines(overview: Overview) -> list[str]:
     lines = [f"{styled('Session ' + overview.session, 'strong')}  {overview.agent}", overview.length]
-    lines += [f"{count(overview.bad_lines, 'malformed line')} could not be read."] * bool(overview.bad_lines)
-    lines += [f"As described: {overview.description}"] * bool(overview.description)
+    if overview.bad_lines:
+        lines.append(f"{count(overview.bad_lines, 'malformed line')} could not be read.")
+    if overview.description:
+        lines.append(f"As described: {overview.description}")
     if request := overview.first_request:
         lines.append(f"First request ({steps_text(request.steps)}): {request.text}")
-    lines += [
-        f"Outcome of its last turn: {overview.outcome}; {overview.outcome_reason} (needs judgment)",
-        "",
-        styled("Skills used", "strong"),
-    ]
-    for skill in overview.skills:
-        marks = ", ".join(f"{number} {mark}" for mark, number in skill.marks.items())
-        lines += [
-            f"  {styled(skill.name, 'accent')}: {'; '.join(skill.outcomes) or 'named in the text'}",
-            f"    {' '.join(filter(None, (skill.file, f'({skill.definition})')))}" + f"; rules: {marks}" * bool(marks),
-        ]
-    lines += ["  None, so no fix to a skill can come from this session."] * (
-        not overview.skills and not overview.left_out["skills"]
-    )
-    lines += [f"  … and {overview.left_out['skills']} more"] * bool(overview.left_out["skills"])
+    lines.append(f"Outcome of its last turn: {overview.outcome}; {overview.outcome_reason} (needs judgment)")
+    lines += ["", styled("Skills used", "strong"), *_skill_lines(overview)]
     if overview.maybe_skipped:
         lines += ["", styled("Installed, unused and perhaps fitting (needs judgment)", "strong")]
         lines += [
@@ -136,6 +120,18 @@ def overview_lines(overview: Overview) -> list[str]:
     return [*lines, "", f"The log {overview.log} {resume if overview.logged else 'is empty.'}"]
 
 
+def _skill_lines(overview: Overview) -> list[str]:
+    lines = []
+    for skill in overview.skills:
+        marks = ", ".join(f"{number} {mark}" for mark, number in skill.marks.items())
+        source = f"{skill.file} ({skill.definition})".lstrip()
+        lines.append(f"  {styled(skill.name, 'accent')}: {'; '.join(skill.outcomes) or 'named in the text'}")
+        lines.append(f"    {source}; rules: {marks}" if marks else f"    {source}")
+    if more := overview.left_out["skills"]:
+        lines.append(f"  … and {more} more")
+    return lines or ["  None, so no fix to a skill can come from this session."]
+
+
 def weightiest(timeline: Sequence[Event], most: int) -> list[Event]:
     """In order, each with its steps cut short. What was logged comes first, then people's words."""
     ranked = sorted(timeline, key=lambda event: (event.id[0] != "n", _WEIGHT.index(event.kind), -len(event.steps)))
@@ -144,11 +140,9 @@ def weightiest(timeline: Sequence[Event], most: int) -> list[Event]:
 
 
 def shortened(event: Event) -> Event:
-    steps = (
-        event.steps
-        if len(event.steps) <= 3 * MAX_LISTED_STEPS
-        else [*event.steps[: 3 * MAX_LISTED_STEPS - 1], event.steps[-1]]
-    )
+    steps = event.steps
+    if len(steps) > MAX_EVENT_STEPS:
+        steps = [*steps[: MAX_EVENT_STEPS - 1], steps[-1]]
     return msgspec.structs.replace(event, steps=steps, text=one_line(event.text, 400), quote=one_line(event.quote, 200))
 
 
@@ -170,7 +164,7 @@ def file_text(file: SkillFile) -> str:
     return f"  {file.role}: {file.file or file.name + ', not on this machine'}{used}"
 
 
-def verdict_lines(verdict: Verdict) -> list[str]:
+def verdict_lines(verdict: FixVerdict) -> list[str]:
     lines = [styled(verdict.status, "good" if verdict.status == "recommended" else "warn")]
     lines += [f"  {test.name} {'passed' if test.passed else 'missing'}: {test.detail}" for test in verdict.tests]
     if verdict.recurrence and verdict.reason:
@@ -178,8 +172,7 @@ def verdict_lines(verdict: Verdict) -> list[str]:
     if verdict.status == "deferred" and verdict.recurrence and verdict.recurrence.leads:
         lines.append("  Rework elsewhere, often unrelated. If one is this very mistake, cite it in `also_seen`:")
         lines += [
-            f"    {Session(one.session, '').short}:{one.step} “{one_line(one.quote, 160)}”"
-            for one in verdict.recurrence.leads
+            f"    {short_id(one.session)}:{one.step} “{one_line(one.quote, 160)}”" for one in verdict.recurrence.leads
         ]
     if verdict.nearest_lines and verdict.disqualifier != "ignored":
         lines.append("  If one of these asks for it already, log the fix again with `already_says` and `replaces`:")
@@ -202,33 +195,6 @@ def steps_text(steps: Sequence[int]) -> str:
     if len(steps) > MAX_LISTED_STEPS:
         return f"from step {steps[0]} to {steps[-1]}"
     return f"step{'s' * (len(steps) > 1)} {', '.join(map(str, steps))}"
-
-
-def json_text(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
-
-
-def within_budget(build: Callable[[int], Item], text: Callable[[Item], str], budget: int, most: int) -> Item:
-    """What `build` gives for the largest number of items, up to `most`, whose text fits."""
-    while most and estimate_tokens(plain(text(build(most)))) > budget - PAGE_FRAME_TOKENS // 2:
-        most = most * 4 // 5
-    return build(most)
-
-
-def page_of(items: Sequence[Item], text: Callable[[Item], str], budget: int, page: int) -> tuple[list[Item], int]:
-    """The items on that page, and the number of pages."""
-    pages: list[list[Item]] = [[]]
-    used = 0
-    for item in items:
-        cost = estimate_tokens(plain(text(item))) + 1
-        if pages[-1] and used + cost > budget - PAGE_FRAME_TOKENS:
-            pages.append([])
-            used = 0
-        pages[-1].append(item)
-        used += cost
-    if page > len(pages):
-        raise RetroError(f"There {'is' if len(pages) == 1 else 'are'} only {count(len(pages), 'page')}.")
-    return pages[page - 1], len(pages)
 
 
 def _summary(skill: UsedSkill, most: int) -> SkillSummary:

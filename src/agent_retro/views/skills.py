@@ -13,7 +13,7 @@ from agent_retro.study.health import Health, SkillHealth, TextChange
 from agent_retro.study.patterns import Pattern, PatternKind
 from agent_retro.study.runs import Run
 from agent_retro.study.scores import ENOUGH_SESSIONS, Comparison, Estimate
-from agent_retro.transcripts.model import Session
+from agent_retro.transcripts.model import short_id
 from agent_retro.views.output import date, iso_time, styled
 from agent_retro.views.table import table
 
@@ -208,4 +208,4 @@ def _cited(evidence: Evidence) -> str:
 
 
 def _place(session: str, step: int) -> str:
-    return f"{Session(session, '').short}:{step}"
+    return f"{short_id(session)}:{step}"

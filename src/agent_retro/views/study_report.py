@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from agent_retro.base.text import count, harmless
-from agent_retro.study.counterfactual import Status, Verdict
+from agent_retro.study.counterfactual import FixVerdict, Status
 from agent_retro.study.definitions import SOURCES
 from agent_retro.study.synthesis import Synthesis
 from agent_retro.study.timeline import Event
-from agent_retro.transcripts.model import Session
+from agent_retro.transcripts.model import short_id
 from agent_retro.views.inspection import Overview, shortened, steps_text
 
 UNAVAILABLE = SOURCES["unavailable"]
@@ -19,7 +19,7 @@ UNAVAILABLE = SOURCES["unavailable"]
 def report_lines(overview: Overview, synthesis: Synthesis) -> list[str]:
     """The overview says how much of the timeline there is room for. Fixes are never cut."""
 
-    def having(*statuses: Status) -> list[Verdict]:
+    def having(*statuses: Status) -> list[FixVerdict]:
         return [verdict for verdict in synthesis.verdicts if verdict.status in statuses]
 
     lines = [f"# Study of session {_text(overview.short)}", "", "## Summary", "", *_summary(overview, synthesis)]
@@ -42,11 +42,9 @@ def report_lines(overview: Overview, synthesis: Synthesis) -> list[str]:
     lines += _section("Recommended fixes", [line for verdict in having("recommended") for line in _fix(verdict)][:-1])
     lines += _section("Deferred", list(map(_brief, having("deferred"))))
     lines += _section("Not actionable", list(map(_brief, having("not actionable", "disqualified"))))
-    notes = (
-        [f"{count(len(dropped), 'fix', 'fixes')} passed no test: discarded."]
-        if (dropped := having("discarded"))
-        else []
-    )
+    notes = []
+    if dropped := having("discarded"):
+        notes.append(f"{count(len(dropped), 'fix', 'fixes')} passed no test: discarded.")
     if synthesis.verdicts:
         notes.append(
             "Code checked the steps, their order and the quotes. Causes, and whether another session shows the same "
@@ -82,19 +80,19 @@ def _event(event: Event) -> str:
     return f"- {steps_text(event.steps).capitalize()}, **{event.kind}**: {_text(event.text)}{quote}"
 
 
-def _brief(verdict: Verdict) -> str:
+def _brief(verdict: FixVerdict) -> str:
     why = f" Disqualified (`{verdict.disqualifier}`)." if verdict.disqualifier else ""
     fix, rule = verdict.fix, verdict.fix.lasting_rule
     asked = f" Asked for as a lasting rule at step {rule.step}: “{_text(rule.quote)}”" if rule else ""
     return f"- **{_text(fix.title)}** ({verdict.id}, {_text(fix.skill)}).{why} {_text(verdict.reason)}{asked}"
 
 
-def _fix(verdict: Verdict) -> Iterator[str]:
+def _fix(verdict: FixVerdict) -> Iterator[str]:
     fix, recurrence = verdict.fix, verdict.recurrence
     yield from (f"### {_text(fix.title)} ({verdict.id})", "", "- **Evidence:**")
     yield from (f"  {_event(shortened(event))}" for event in verdict.evidence[:4])
     for cited in recurrence.examples if recurrence else ():
-        yield f"  - Also at {_text(Session(cited.session, '').short)}:{cited.step}: “{_text(cited.quote)}”"
+        yield f"  - Also at {_text(short_id(cited.session))}:{cited.step}: “{_text(cited.quote)}”"
     if fix.lasting_rule:
         yield f"  - Asked for as a lasting rule at step {fix.lasting_rule.step}: “{_text(fix.lasting_rule.quote)}”"
     elif not (recurrence and recurrence.examples):

@@ -6,7 +6,7 @@ from agent_retro.base.errors import RetroError
 from agent_retro.findings.model import Evidence
 from agent_retro.lessons.model import Proposal
 from agent_retro.lessons.proposing import propose_changes
-from agent_retro.study.counterfactual import Verdict, is_quoted
+from agent_retro.study.counterfactual import FixVerdict, is_quoted
 from agent_retro.study.edits import edit_of, on_todays_file
 from agent_retro.study.inspection import Inspection
 from agent_retro.study.synthesis import Synthesis
@@ -36,7 +36,7 @@ def propose_fixes(inspection: Inspection, synthesis: Synthesis, *, as_json: bool
         echo("No fix is recommended, so there is nothing to propose.")
 
 
-def _proposal(inspection: Inspection, verdict: Verdict) -> Proposal:
+def _proposal(inspection: Inspection, verdict: FixVerdict) -> Proposal:
     fix, session = verdict.fix, inspection.session.id
     evidence = [
         Evidence(session, number, event.quote)

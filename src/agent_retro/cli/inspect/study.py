@@ -22,6 +22,7 @@ from agent_retro.study.synthesis import judged_timeline, record, synthesise
 from agent_retro.study.timeline import Event
 from agent_retro.views import inspection as view
 from agent_retro.views.output import echo, print_json, styled
+from agent_retro.views.paging import json_text, page_of, within_budget
 from agent_retro.views.study_report import report_lines
 
 Item = TypeVar("Item")
@@ -47,7 +48,7 @@ class Study:
     def show_overview(self) -> None:
         overview = self._overview(
             judged_timeline(self.inspection, self.log),
-            lambda one: view.json_text(one) if self.as_json else "\n".join(view.overview_lines(one)),
+            lambda one: json_text(one) if self.as_json else "\n".join(view.overview_lines(one)),
         )
         self._print(overview, view.overview_lines(overview))
 
@@ -127,7 +128,7 @@ class Study:
 
         overview = self._overview(
             synthesis.timeline,
-            lambda one: view.json_text(document(one)) if self.as_json else "\n".join(report_lines(one, synthesis)),
+            lambda one: json_text(document(one)) if self.as_json else "\n".join(report_lines(one, synthesis)),
         )
         lines = report_lines(overview, synthesis)
         if out:
@@ -139,7 +140,7 @@ class Study:
 
     def _overview(self, timeline: Sequence[Event], text: Callable[[view.Overview], str]) -> view.Overview:
         build = functools.partial(view.overview_of, self.inspection, timeline, self.log, self.description)
-        return view.within_budget(build, text, self.budget, MOST_ITEMS)
+        return within_budget(build, text, self.budget, MOST_ITEMS)
 
     def _about(self, name: str) -> tuple[str, dict[str, str]]:
         definition = self.inspection.skill(name).definition
@@ -150,8 +151,8 @@ class Study:
         self, heading: str, about: dict[str, str], key: str, items: Sequence[Item], text: Callable[[Item], str]
     ) -> None:
         # In the printed object an item stands two levels deep.
-        measured = (lambda item: view.json_text([[item]])) if self.as_json else text
-        shown, pages = view.page_of(items, measured, self.budget, self.page)
+        measured = (lambda item: json_text([[item]])) if self.as_json else text
+        shown, pages = page_of(items, measured, self.budget, self.page)
         more = [f"Page {self.page} of {pages}; --page {self.page + 1} is next."] * (self.page < pages)
         document = {"session": self.inspection.session.id, **about, key: shown, "page": self.page, "pages": pages}
         self._print(document, [styled(heading, "strong"), *map(text, shown), *more])

@@ -81,9 +81,5 @@ def _index(path: str) -> str:
         reason = history.coverage.skipped.get(path, "")
         if reason and os.path.getsize(path) and "empty" not in reason:
             raise RetroError(f"{path} cannot be studied: {reason}.")
-        sessions = history.sessions()
-        return (
-            entry.session
-            if entry and any(one.id == entry.session for one in sessions)
-            else next((one.id for one in sessions), "")
-        )
+        ids = [session.id for session in history.sessions()]
+        return entry.session if entry and entry.session in ids else next(iter(ids), "")

@@ -22,7 +22,7 @@ from agent_retro.lessons.model import Proposal
 from agent_retro.lessons.proposing import propose_changes
 from agent_retro.lessons.store import list_proposals
 from agent_retro.study.health import SkillHealth
-from agent_retro.study.learned import Update, source_patch, with_learned_patterns
+from agent_retro.study.learned import Revision, source_patch, with_learned_patterns
 from agent_retro.views.output import echo, print_json, styled
 from agent_retro.views.proposal import applied_text, proposal_json, proposal_text
 
@@ -117,14 +117,14 @@ def _update(
         results.proposals.append(_proposal(history, health, skill, update))
 
 
-def _patch(history: History, skill: Skill, update: Update) -> dict[str, str]:
+def _patch(history: History, skill: Skill, update: Revision) -> dict[str, str]:
     patch = source_patch(skill, update.lines)
     path = history.project.make_data("patches") / (re.sub(r"[^\w-]", "-", skill.name) + ".patch")
     write_atomic(path, patch.encode())
     return {"skill": skill.name, "file": str(path), "patch": patch}
 
 
-def _proposal(history: History, health: SkillHealth, skill: Skill, update: Update) -> Proposal:
+def _proposal(history: History, health: SkillHealth, skill: Skill, update: Revision) -> Proposal:
     name = skill.file.name
     waiting = (one for one in list_proposals(history.project) if one.waiting and one.kind == KIND)
     return propose_changes(

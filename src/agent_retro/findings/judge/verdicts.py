@@ -41,7 +41,7 @@ class Reply(msgspec.Struct):
     verdicts: list[Verdict]
 
 
-class Remark(msgspec.Struct):
+class Fate(msgspec.Struct):
     """What became of one finding, and why."""
 
     id: str
@@ -53,9 +53,9 @@ class Remark(msgspec.Struct):
 class Ruling(msgspec.Struct):
     findings: list[Finding] = []
     reworded: list[str] = []
-    dropped: list[Remark] = []
-    merged: list[Remark] = []
-    rejected: list[Remark] = []
+    dropped: list[Fate] = []
+    merged: list[Fate] = []
+    rejected: list[Fate] = []
     """Verdicts that did not hold. Their findings stand as they were."""
 
 
@@ -88,19 +88,19 @@ def apply_verdicts(history: History, findings: Sequence[Finding], verdicts: Sequ
     for verdict in sorted(verdicts, key=lambda verdict: verdict.action == "keep"):
         finding = standing[verdict.id]
         if verdict.action == "drop":
-            ruling.dropped.append(Remark(finding.id, standing.pop(finding.id).title, verdict.cause))
+            ruling.dropped.append(Fate(finding.id, standing.pop(finding.id).title, verdict.cause))
         elif verdict.action == "merge" and verdict.into in kept:
             standing[verdict.into] = _merged(history, standing[verdict.into], standing.pop(finding.id))
             places[verdict.into] = min(places[verdict.into], places[finding.id])
-            ruling.merged.append(Remark(finding.id, finding.title, verdict.cause, verdict.into))
+            ruling.merged.append(Fate(finding.id, finding.title, verdict.cause, verdict.into))
         elif verdict.action == "merge":
-            ruling.rejected.append(Remark(finding.id, finding.title, "It was merged into no finding that stays."))
+            ruling.rejected.append(Fate(finding.id, finding.title, "It was merged into no finding that stays."))
         else:
             try:
                 standing[finding.id] = _reworded(history, finding, verdict)
                 ruling.reworded.append(finding.id)
             except CitationError as error:
-                ruling.rejected.append(Remark(finding.id, finding.title, one_line(str(error), LINE_CHARACTERS)))
+                ruling.rejected.append(Fate(finding.id, finding.title, one_line(str(error), LINE_CHARACTERS)))
     ruling.findings = sorted(standing.values(), key=lambda finding: places[finding.id])
     return ruling
 

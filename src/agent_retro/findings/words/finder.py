@@ -8,9 +8,10 @@ import statistics
 from collections.abc import Iterable, Sequence
 
 from agent_retro.findings.model import Finding
-from agent_retro.findings.words.groups import Group, as_finding, most_telling, occasions, sessions_of, shortened, titled
+from agent_retro.findings.words.groups import Group, as_finding, most_telling, occasions, sessions_of
 from agent_retro.findings.words.lessons import offer_skill
 from agent_retro.findings.words.phrases import phrase_groups
+from agent_retro.findings.words.quoting import shortened, titled
 from agent_retro.findings.words.requests import Message, Request, list_messages
 from agent_retro.findings.words.rules import correction_groups, rule_groups
 from agent_retro.findings.words.skills import skill_groups

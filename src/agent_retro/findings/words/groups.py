@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent_retro.findings.model import Evidence, Finding, Kind, Occurrence, finding_id
+from agent_retro.findings.words.quoting import QUOTE_CHARACTERS, quote, shortened, without_links
 from agent_retro.findings.words.requests import Request
 from agent_retro.findings.words.stance import RULE, firmness, signs
 from agent_retro.signals.meaning import embed
@@ -17,19 +18,11 @@ from agent_retro.signals.words.lexicon import lexicon
 
 OCCASION_SECONDS = 8 * 3600
 """Sessions that follow one another within a working day are one occasion."""
-RESTATED = "People keep restating a rule"
 QUOTES = 5
 TRIGGER_SENTENCES = 5
-QUOTE_CHARACTERS = 200
-LINE_CHARACTERS = 90
-LEAD_IN_CHARACTERS = 45
-TITLE_CHARACTERS = 110
 EASY_LENGTH = 70
 """A sentence longer than this is read less readily, and tends to hold other matters too."""
 
-# Of a link, only the part that tells what it points to is quoted.
-_LINK_START = re.compile(r"https?://(?:[\w.:-]+/){2}[\w.-]+(?=/)", re.A)
-_LONG_NUMBERS = re.compile(r"(?<=/)\d{8}[\w/?=#&-]*", re.A)
 _PRIVATE = re.compile(r"\w[/\\@]|[@~]|/\w+/|\d{3}|REDACTED")
 
 
@@ -102,35 +95,6 @@ def most_telling(requests: Sequence[Request], examples: Sequence[str] = ()) -> l
             (repeats if frozenset(request.keys) in wordings else chosen).append(request)
             wordings.add(frozenset(request.keys))
     return chosen + repeats
-
-
-def quote(request: Request) -> str:
-    """The sentence; from the clause on where much comes before that, since a page shows only a quote's beginning."""
-    start = max(0, request.sentence.find(request.clause))
-    start *= len(request.sentence) > LINE_CHARACTERS or start > LEAD_IN_CHARACTERS
-    text = _LONG_NUMBERS.sub("…", _LINK_START.sub("…", request.sentence[start:]))
-    return "…" * bool(start and text[0] != "…") + shortened(text, QUOTE_CHARACTERS)
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
-
-
-def without_links(text: str) -> str:
-    return re.sub(r"https?://[!-~]+", "<link>", text)
-
-
-def shortened(text: str, width: int) -> str:
-    text = " ".join(text.split())
-    if len(text) <= width:
-        return text
-    cut = text[: width - 1]
-    return (cut.rpartition(" ")[0] if " " in cut[width // 2 :] else cut).rstrip(" …") + "…"
-
-
-def titled(lead: str, words: str) -> str:
-    words = without_links(words).strip(" .,。")
-    return f"{lead}: “{shortened(words, TITLE_CHARACTERS - len(lead) - 4)}”"
 
 
 def as_finding(group: Group, *, team: bool) -> Finding:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from agent_retro.findings.words.groups import Group, most_telling, shortened, without_links
+from agent_retro.findings.words.groups import Group, most_telling
+from agent_retro.findings.words.quoting import shortened, without_links
 from agent_retro.findings.words.requests import Request
 
 LESSON_CHARACTERS = 160

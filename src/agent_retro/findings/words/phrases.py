@@ -11,8 +11,9 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from agent_retro.findings.words.groups import Group, founding_key, most_telling, occasions, sessions_of, titled
+from agent_retro.findings.words.groups import Group, founding_key, most_telling, occasions, sessions_of
 from agent_retro.findings.words.lessons import as_order, needs_approval, offer_skill, plainest, unasked
+from agent_retro.findings.words.quoting import titled
 from agent_retro.findings.words.requests import Request
 from agent_retro.findings.words.stance import standing
 from agent_retro.signals.meaning import embed

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from agent_retro.base.paths import portable
 from agent_retro.signals.pushback import Reaction
 from agent_retro.signals.words.lexicon import Concepts, has_word_list
 from agent_retro.signals.words.utterances import Utterance, Work, read_message
@@ -38,7 +39,7 @@ class Message:
     @property
     def person(self) -> str:
         """Who wrote it, as far as the bundle or the home folder tells."""
-        home = _HOME.match(self.session.cwd.replace("\\", "/"))
+        home = _HOME.match(portable(self.session.cwd))
         return self.session.author or (home[1] if home else "")
 
 

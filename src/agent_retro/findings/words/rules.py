@@ -11,8 +11,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from agent_retro.findings.words.groups import RESTATED, Group, founding_key, most_telling, occasions, titled
+from agent_retro.findings.words.groups import Group, founding_key, most_telling, occasions
 from agent_retro.findings.words.lessons import plainest, unasked
+from agent_retro.findings.words.quoting import RESTATED, titled
 from agent_retro.findings.words.requests import Request
 from agent_retro.findings.words.stance import RULE, firmness, is_lasting, standing
 from agent_retro.signals.meaning import embed

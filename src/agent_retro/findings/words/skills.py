@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from agent_retro.findings.words.groups import Group, occasions, sessions_of
 from agent_retro.findings.words.requests import Message, Request
+from agent_retro.signals.skills import short_name
 
 OCCASIONS = 3
 _MENTION = re.compile(r"(?<![\w/.:~$<-])[/$]([a-z][a-z0-9]+(?:[:-][a-z0-9]+)*)(?![\w/:=(-]|\.\w)", re.A)
@@ -25,10 +26,10 @@ def skill_groups(messages: Sequence[Message], requests: Sequence[Request]) -> It
     a workflow ("proceed with /plan").
     """
     commands = [message for message in messages if message.step.tag == "command" and message.step.name]
-    named = _named(requests, {_short(message.step.name) for message in commands})
+    named = _named(requests, {short_name(message.step.name) for message in commands})
     started: dict[str, list[Request]] = collections.defaultdict(list)
     for message in commands:
-        name, text = _short(message.step.name), message.step.text
+        name, text = short_name(message.step.name), message.step.text
         if not message.opening and " " not in text and "review" not in name:
             started[name].append(Request(message, text, text))
     for name in sorted((named.keys() | started.keys()) - _CLIENT_COMMANDS):
@@ -56,8 +57,10 @@ def _named(requests: Sequence[Request], known: set[str]) -> dict[str, list[Reque
     for request in asking:
         marked = _MENTION.findall(request.clause)
         # A lone word after a slash may as well be a folder or a route.
-        names = [name for name in marked if _short(name) in known or re.search("[:-]", name) or request.has("skill")]
-        for name in dict.fromkeys(map(_short, names + _NAMED.findall(request.clause))):
+        names = [
+            name for name in marked if short_name(name) in known or re.search("[:-]", name) or request.has("skill")
+        ]
+        for name in dict.fromkeys(map(short_name, names + _NAMED.findall(request.clause))):
             named[name].append(request)
         if not names and request.has("skill"):
             loose.append(request)
@@ -68,8 +71,3 @@ def _named(requests: Sequence[Request], known: set[str]) -> dict[str, list[Reque
         if name := next((by_words[pair] for pair in pairs if pair in by_words), ""):
             named[name].append(request)
     return named
-
-
-def _short(name: str) -> str:
-    """Without the plugin that it comes from."""
-    return name.rpartition(":")[2]

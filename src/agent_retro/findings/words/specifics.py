@@ -6,7 +6,8 @@ import collections
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from agent_retro.findings.words.groups import listed, sessions_of
+from agent_retro.findings.words.groups import sessions_of
+from agent_retro.findings.words.quoting import listed
 from agent_retro.findings.words.requests import Request
 from agent_retro.signals.words.lexicon import lexicon
 from agent_retro.signals.words.themes import Theme

@@ -6,8 +6,9 @@ import collections
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from agent_retro.findings.words.groups import RESTATED, Group, listed, most_telling, occasions, sessions_of, titled
+from agent_retro.findings.words.groups import Group, most_telling, occasions, sessions_of
 from agent_retro.findings.words.lessons import as_order, offer_skill, plainest, unasked
+from agent_retro.findings.words.quoting import RESTATED, listed, titled
 from agent_retro.findings.words.requests import Message, Request
 from agent_retro.findings.words.specifics import asked_steps, specifics
 from agent_retro.findings.words.stance import RULE, firmness, is_lasting

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from agent_retro.base.git import git
+from agent_retro.base.paths import is_rooted
 from agent_retro.findings.model import Finding
 from agent_retro.instructions.model import Instructions, Line
 from agent_retro.instructions.wording import clauses, forbids
@@ -30,9 +31,8 @@ def misleading_lines(instructions: Instructions, finding: Finding) -> list[tuple
         tokens = list(_tokens(instructions, line, path, right))
         for start, written in reversed(tokens):
             top = path.removesuffix(written)
-            text = (
-                text[:start] + (right.removeprefix(top) if right + "/" != top else ".") + text[start + len(written) :]
-            )
+            replacement = "." if right + "/" == top else right.removeprefix(top)
+            text = text[:start] + replacement + text[start + len(written) :]
         if tokens:
             found.append((line, text if right else ""))
     # Without a right path, only a file that the repository should hold can be called wrong.
@@ -49,11 +49,9 @@ def _tokens(instructions: Instructions, line: Line, path: str, right: str) -> It
             continue
         is_word = not re.search(r"[./]", match[0]) and not line.text.startswith("/", match.end())
         is_short_for_right = f"/{right}".endswith("/" + written)
-        if (
-            is_word
-            or is_short_for_right
-            or any(os.path.lexists(base / written) for base in (top, line.file.path.parent))
-        ):
+        if is_word or is_short_for_right:
+            continue
+        if any(os.path.lexists(base / written) for base in (top, line.file.path.parent)):
             continue
         clause = next((clause for clause in clauses(line.text) if written in clause), "")
         if not forbids(clause) and (right or not _MAY_BE_ABSENT.search(line.text)):
@@ -63,7 +61,7 @@ def _tokens(instructions: Instructions, line: Line, path: str, right: str) -> It
 def _is_elsewhere(instructions: Instructions, path: str) -> bool:
     """It lies outside the repository, is each person's own or ignored by git, or is short for a file further down."""
     top = instructions.project.checkout
-    if path.startswith(("~", "/", "..")) or path[1:2] == ":" or re.search(r"\.local\b|(?:^|/)\.env", path):
+    if is_rooted(path) or path.startswith("..") or re.search(r"\.local\b|(?:^|/)\.env", path):
         return True
     ignored = git(top, "check-ignore", "--", path, path + "/")
     return bool(ignored or git(top, "ls-files", "--", f"*/{path}", f"*/{path}/*"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from pathlib import Path
 
+from agent_retro.base.paths import portable
 from agent_retro.history.history import History
 from agent_retro.instructions.model import InstructionFile, Instructions
 from agent_retro.signals.words.utterances import Briefing
@@ -19,7 +20,7 @@ def recorded_files(history: History, instructions: Instructions) -> list[Instruc
     files: dict[str, InstructionFile] = {}
     for session, briefing in reversed(history.signals(Briefing)[-_LATEST:]):
         step = history.step(session, briefing.step)
-        name = posixpath.basename(step.path.replace("\\", "/")) if step else ""
+        name = posixpath.basename(portable(step.path)) if step else ""
         if step and name and name not in present and name not in files:
             cited = f"{name} (in {session.short}:{step.number})"
             content = step.text.encode("utf-8", "replace")

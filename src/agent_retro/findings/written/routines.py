@@ -11,6 +11,7 @@ from agent_retro.findings.written.topics import fits, topic_of, topics
 from agent_retro.instructions.front_matter import text_of
 from agent_retro.instructions.model import Instructions, Line
 from agent_retro.instructions.statements import Statement
+from agent_retro.signals.skills import short_name
 
 _NUMBERED = re.compile(r"\s*\d+[.)] ")
 _ACTIONS = re.compile(r"\b(?:commit|push|pull request|pr)\b")
@@ -32,7 +33,7 @@ def existing_skill(finding: Finding, instructions: Instructions) -> tuple[str, L
     topic = topic_of(finding)
     agents = [(file.path.stem, file) for file in instructions.files if file.kind == "agent"]
     for name, file in [*((skill.name, skill.file) for skill in instructions.skills), *agents]:
-        short = name.rpartition(":")[2].casefold()
+        short = short_name(name).casefold()
         if short == finding.subject.get("skill") or (topic and topic.skill and re.fullmatch(topic.skill, short)):
             lines = enumerate(file.document.lines, 1)
             number = next((number for number, text in lines if text.startswith("description:")), 1)

@@ -15,6 +15,7 @@ from agent_retro.transcripts.model import Step
 
 _WRITTEN_START, _WRITTEN_END = 500, 200
 _REPLY_CHARACTERS = 100
+_SHAPE_CHARACTERS = 600
 _TELLING_PIECES = 3
 _FEW_PIECES, _USUAL_PIECES = 14, 25
 """A cue in a longer message counts for less, since a long text holds some cue by chance."""
@@ -92,7 +93,7 @@ def _message_cues(tokens: list[str], language: str, length: int) -> dict[str, di
 
 
 def _shape(text: str, pasted: str, tokens: list[str], length: int) -> dict[str, float]:
-    start = text[:600]
+    start = text[:_SHAPE_CHARACTERS]
     lowered, pasted = start.lower(), pasted.lower()
     return {
         "length": math.log1p(length) / 3,

@@ -32,7 +32,7 @@ _SCRIPT_RUN = re.compile(f"[\u3041-\u309f]+|[\u30a0-\u30ff]+|[{_HANGUL}]+|[^ \u3
 _PAIR = re.compile(r"\S\S?")
 _KOREAN_ENDING = re.compile("(?:으로|에서|에게|해줘|해주세요|하세요|해서|하고|[은는이가을를의에로도만과와해])$")
 _ENDING = re.compile(r"(?<=\w{3})(?:(?:(?<=([gmnpt]))\1)?(?:ing|ed)|(?<![su])s)$")
-_LINK = re.compile(r"https?://[!-~]+")
+LINK = re.compile(r"https?://[!-~]+")
 _LINK_KINDS = (
     ("/actions/", "ci"),
     ("/pipelines/", "ci"),
@@ -70,7 +70,7 @@ class Lexicon:
 
     def words(self, text: str) -> list[str]:
         """Lowered. A link stands for what it points to, and scripts without spaces are cut into words."""
-        folded = pieces.fold(_LINK.sub(_link_kind, text) if "://" in text else text)
+        folded = pieces.fold(LINK.sub(_link_kind, text) if "://" in text else text)
         if folded.isascii():
             return _ASCII_WORD.findall(folded)
         return [word for run in _WORD.findall(folded) for word in (self._cut(run) if _IS_DENSE(run) else (run,))]
