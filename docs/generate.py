@@ -15,7 +15,7 @@ from agent_retro.cli.scope import reads_history
 
 REFERENCE = Path(__file__).with_name("reference.md")
 README = Path(__file__).parents[1] / "README.md"
-SAMPLE_FINDINGS = 3
+SAMPLE_FINDINGS = 2
 INTRODUCTION = """\
 # Command reference
 

@@ -45,8 +45,10 @@ def in_demo(tmp_path, retro, monkeypatch):
     """Runs a line of the docs in the demo, with its ids in place of the made-up ones."""
     with build_demo(tmp_path / "demo").entered():
         finding = retro("findings", "--json").json["findings"][0]
+        said = retro("messages", "--json").json["messages"][0]
         names = {
             r"f-1a2b3c": finding["id"],
+            r"(?<=label )3f9a21c0:\d+": f"{said['session']}:{said['step']}",
             r"3f9a21c0": finding["evidence"][0]["session"],
             r"\b2w\b": "2026-03-01",
             r"CLAUDE.md:12": "CLAUDE.md:5",

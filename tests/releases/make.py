@@ -24,10 +24,10 @@ def retro(*arguments):
 
 def decide(demo, target):
     """One of everything that a user can store."""
-    first, _, third, fourth, fifth = retro("findings")["findings"][:5]
+    first, _, third, fourth, fifth = retro("findings", "--all")["findings"][:5]
     retro("apply", retro("propose", first["id"])["id"])
     retro("propose", third["id"])
-    retro("dismiss", fifth["id"], "--reason", "Releases are automated now.")
+    retro("dismiss", fifth["id"], "--reason", "We only use pnpm now.")
     said = fourth["evidence"][0]
     retro("label", f"{said['session']}:{said['step']}", "--pushback")
     retro(

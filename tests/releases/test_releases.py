@@ -41,8 +41,8 @@ def test_the_history(release, retro, command, fields):
 
 
 def test_the_decisions(release, retro):
-    assert "DATABASE_URL" in retro("review", "--list").out
-    assert "Releases are automated now." in retro("dismiss", "--list").out
+    assert "docker compose up" in retro("review", "--list").out
+    assert "We only use pnpm now." in retro("dismiss", "--list").out
     assert retro("findings", "--json").json["findings"] == []
     assert len(retro("findings", "--all", "--json").json["findings"]) >= 4
 
