@@ -242,3 +242,26 @@ def test_a_wrong_setting_is_an_error(project, home, retro, settings, message):
     configure(home, f"[judge]\n{settings}\n")
 
     assert message in retro("findings", "--judge-preview", expect=1).err
+
+
+@pytest.mark.parametrize(
+    "path", [r"C:\\Users\\quince\\bin", r"C:\Users\Ann Quince\bin", ".claude/projects/-Users-quince-shop"]
+)
+def test_no_spelling_of_a_home_folder_is_sent(project, retro, path):
+    write_history(project, [f"Never edit old migrations in {path}."] * 2)
+
+    preview = retro("findings", "--judge-preview").out
+
+    assert "Never edit old migrations" in preview
+    assert "quince" not in preview.lower()
+
+
+def test_a_key_that_the_server_echoes_is_not_shown(plain, home, server, retro, monkeypatch):
+    configure(home, f'[judge]\nbackend = "{server.url}"\napi_key_variable = "JUDGE_KEY"\n')
+    monkeypatch.setenv("JUDGE_KEY", "made-up-words")
+    server.answer = lambda cases: (401, "We do not know made-up-words")
+
+    failure = retro("findings", "--judge", "--json").json["judge"]["failure"]
+
+    assert "401" in failure
+    assert "made-up-words" not in failure

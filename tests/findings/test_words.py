@@ -57,7 +57,7 @@ def found(**scope):
         ("changelog", ["and update the changelog", "更新一下更新日志", "You forgot the changelog."]),
         (
             "review comments",
-            ["look at the comments on the PR", "Atiende los comentarios del PR", "fix the PR feedback"],
+            ["go through the comments on this PR", "Atiende los comentarios del PR", "fix the PR feedback"],
         ),
         ("without asking", ["stop asking me, just do it", "keep going until the end"]),
         ("duplicated code", ["we already have a helper for that", "既存の関数を再利用してください"]),
@@ -351,11 +351,13 @@ def test_pasted_review_findings_are_a_routine(project):
 
 
 def test_the_quote_is_the_telling_sentence(project):
-    say(project, "The page is fine now. Can we add a test for it? I am off to lunch.", "Nice work! Is this tested?")
+    say(
+        project, "The page is fine now. Could you write a test for it? I am off to lunch.", "Nice work! Is this tested?"
+    )
 
     (finding,) = found()
 
-    assert {cited.quote for cited in finding.evidence} == {"Can we add a test for it?", "Is this tested?"}
+    assert {cited.quote for cited in finding.evidence} == {"Could you write a test for it?", "Is this tested?"}
 
 
 def test_ids_stay_as_the_history_grows(project):
@@ -543,7 +545,7 @@ def test_one_sentence_feeds_one_finding(project):
 
 def test_a_quote_begins_where_its_point_does(project):
     link = "https://example.org/acme/shop/pull/12"
-    say(project, f"{link} address the review comments", "fix the PR feedback", "look at the comments on the PR")
+    say(project, f"{link} address the review comments", "fix the PR feedback", "go through the comments on this PR")
 
     (finding,) = found()
 

@@ -49,7 +49,7 @@ def told(shop, text, name="CLAUDE.md", **options):
         ("fold-commits", "# Shop\n## Reviews\n- Fold each fix into its commit.", "missing"),
         ("fold-commits", "When you answer a review,\ndo this:\n\n1. Fold each fix into its commit.", "missing"),
         ("ship", "Never push to main without asking.", "missing"),
-        ("ship", "Always commit, push and open a pull request when done.", "missing"),
+        ("ship", "Always commit, then push and open a pull request when done.", "missing"),
     ],
 )
 def test_a_theme_is_written_down_only_by_a_rule_that_says_it(shop, theme, text, expected):

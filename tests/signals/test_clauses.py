@@ -45,3 +45,9 @@ def test_a_reminder_is_no_prohibition():
 
 def test_a_noun_or_a_path_asks_for_nothing():
     assert asked_for("The commit in add/test/push.py is odd.") == set()
+
+
+def test_a_huge_tag_is_read_in_good_time():
+    first, *_ = clauses_of("Add a test.\n\n<" + "abcd-" * 100_000 + ">")
+
+    assert first.text == "Add a test."

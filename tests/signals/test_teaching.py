@@ -110,3 +110,9 @@ def test_unreadable_labels_are_not_overwritten(cited, home, retro, content, said
 
     assert said in retro("label", cited[PRAISE], "--pushback", expect=1).err
     assert (home / "retro" / "labels.json").read_text() == content
+
+
+def test_labels_of_a_newer_retro_are_not_called_damaged(cited, home, retro):
+    (home / "retro" / "labels.json").write_text('{"version": 2, "sessions": []}')
+
+    assert "Update retro" in retro("label", expect=1).err

@@ -1,13 +1,16 @@
 """The study of one session: what code sees, and what it lets an agent claim."""
 
+import io
 import json
 import os
 import subprocess
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from agent_retro.base.text import estimate_tokens
+from agent_retro.study.rules import find_rules
 from tests.builders import Claude
 
 FRONT = "---\nname: ship\ndescription: Release the shop\n---\n"
@@ -571,3 +574,73 @@ def test_a_long_report_stays_within_the_budget(session, inspect):
     session.save()
 
     assert 500 < estimate_tokens(inspect("--report", "--budget", 1500).out) <= 1500
+
+
+def test_a_description_on_stdin_may_be_in_any_encoding(retro, skill, monkeypatch):
+    described = "The agent ran /ship and broke the café page".encode("cp1252")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(described), encoding="utf-8"))
+
+    assert "café" in retro("inspect", "-", "--json").json["description"]
+
+
+def test_a_link_without_a_target_is_no_path(project, retro):
+    session = Claude(project).person("Release it").skill("ship", body="1. Read [the guide]( ) first.").agent("Done.")
+
+    (check,) = retro("inspect", session.save().id, "--skill", "ship", "--json").json["items"]
+
+    assert "paths" not in check["rule"]
+
+
+def test_a_huge_rule_is_read_in_good_time():
+    (rule,) = find_rules(["Always run `pytest` on `" + "a" * 200_000 + "` and " + "`git status` " * 20_000])
+
+    assert rule.commands == ["pytest"]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe")
+@pytest.mark.parametrize("command", [("inspect", "last", "--report"), ("skills",)])
+def test_out_never_replaces_a_pipe_or_a_device(retro, session, tmp_path, command):
+    os.mkfifo(pipe := tmp_path / "pipe")
+
+    assert "not a regular file" in retro(*command, "--out", pipe, expect=1).err
+    assert pipe.is_fifo()
+
+
+def test_a_note_keeps_its_id_when_a_damaged_line_is_removed(session, note, inspect):
+    note({"kind": "went well", "steps": [4], "text": "First."})
+    log = Path(inspect("--json").json["log"])
+    first = log.read_bytes()
+    log.write_bytes(first + b'{"version": 1, "ti')
+    note({"kind": "went well", "steps": [4], "text": "Second."})
+    log.write_bytes(first + log.read_bytes().splitlines(keepends=True)[-1])
+
+    note({"kind": "went well", "steps": [4], "text": "Third."})
+
+    assert [one["entry"]["text"] for one in inspect("--log", "--json").json["entries"]] == [
+        "First.",
+        "Second.",
+        "Third.",
+    ]
+
+
+def test_forgetting_another_session_leaves_unrelated_lines_of_a_log_as_they_are(project, retro, note, inspect):
+    other = reworked(project, day=2).save()
+    note(FIX | {"also_seen": [{"session": other.id, "step": 9, "quote": WRONG}]})
+    log = Path(inspect("--json").json["log"])
+    newer = b'{"version":2,"time":1.0,"field_to_come":"kept"}\n'
+    log.write_bytes(log.read_bytes() + newer)
+
+    retro("forget", other.id, "--yes")
+
+    assert log.read_bytes().endswith(newer)
+    assert other.id not in log.read_text()
+
+
+def test_an_expired_session_crashes_neither_the_dashboard_nor_the_study(home, project, retro, skill):
+    old = Claude(project, start=datetime.now(UTC) - timedelta(days=50))
+    old.person("Release it").skill("ship", body=BODY).edit("cart.py").agent("Done.").person(WRONG).save()
+    retro("index")
+    (home / "retro/settings.toml").write_text("[history]\nretention_days = 30\n")
+
+    assert retro("skills", "--json").json["skills"] == []
+    assert "past the retention period" in retro("inspect", old.id).out

@@ -175,3 +175,9 @@ def test_work_attributed_to_a_skill_is_a_run_though_its_start_is_lost(project, r
     (run,) = runs(Claude(project).person("Go on").agent("Going on.", attributionSkill="ship"))
 
     assert run["by"] == "attribution"
+
+
+def test_a_skill_is_asked_for_also_where_its_name_first_stands_as_a_word(project, runs):
+    (run,) = runs(Claude(project).person("We ship on Friday, so go through the usual list with /ship").skill("ship"))
+
+    assert run["asked_for"]

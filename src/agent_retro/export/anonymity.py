@@ -9,14 +9,10 @@ from collections.abc import Callable
 
 from agent_retro.base.folders import data_folder
 from agent_retro.base.git import git
+from agent_retro.base.homes import ENCODED_HOME, HOME
 from agent_retro.base.privacy import load_redactor
 from agent_retro.base.projects import Project
 from agent_retro.transcripts.model import Session
-
-# Anywhere in an absolute path, and not within a relative one such as `src/pages/home/index.ts`.
-_ABOVE_HOMES = r"(?:(?<![A-Za-z]{2})[A-Za-z]:|(?<![A-Za-z]{3})(?<![A-Za-z]{3}[/\\])(?:/[\w.-]{1,40}){0,6}?)"
-_HOME = _ABOVE_HOMES + r"[/\\]+(?:Users|home)[/\\]+([^/\\\s\"':]+)"
-_ENCODED_HOME = re.compile(r"-(?:Users|home)-[^-/\\\s]+")
 
 
 def pseudonym(project: Project) -> str:
@@ -35,12 +31,12 @@ def without_places(session: Session) -> Callable[[str], str]:
     """A function that writes the session's paths from the top of the project, and home folders as `~`."""
     tops = sorted({top for top in (session.root, session.project) if top.count("/") > 1}, key=len, reverse=True)
     either_slash = "|".join(re.escape(top).replace("/", r"[/\\]+") for top in tops) or "(?!)"
-    patterns = [rf"(?P<top>{either_slash})(?:(?P<inside>[/\\]+)|(?![\w.-]))", _HOME]
-    if home := re.match(_HOME, session.root):  # in a quote that was cut short at its start
+    patterns = [rf"(?P<top>{either_slash})(?:(?P<inside>[/\\]+)|(?![\w.-]))", HOME]
+    if home := re.match(HOME, session.root):  # in a quote that was cut short at its start
         patterns.append(rf"(?<=…)\w*[/\\]*{re.escape(home[1])}(?=[/\\])")
     places = re.compile("|".join(patterns), re.IGNORECASE)
 
     def replacement(found: re.Match[str]) -> str:
         return "" if found["inside"] else "." if found["top"] else "~"
 
-    return lambda text: _ENCODED_HOME.sub("-~", places.sub(replacement, text))
+    return lambda text: ENCODED_HOME.sub("-~", places.sub(replacement, text))

@@ -9,14 +9,11 @@ import msgspec
 
 from agent_retro.base.atomic import write_atomic
 from agent_retro.base.errors import RetroError
+from agent_retro.history.versions import check_version
 
 FORMAT_VERSION = 1
 
 Record = TypeVar("Record", bound=msgspec.Struct)
-
-
-class _Versioned(msgspec.Struct):
-    version: int
 
 
 def read_record(path: Path, kind: type[Record]) -> Record | None:
@@ -25,9 +22,7 @@ def read_record(path: Path, kind: type[Record]) -> Record | None:
     if content is None:
         return None
     try:
-        version = msgspec.json.decode(content, type=_Versioned).version
-        if version != FORMAT_VERSION:
-            raise RetroError(f"{path} has format version {version}; this retro reads {FORMAT_VERSION}. Update retro.")
+        check_version(content, FORMAT_VERSION, path)
         return msgspec.json.decode(content, type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise RetroError(f"{path} is damaged ({error}). Mend it, or move it aside to go on without it.") from error

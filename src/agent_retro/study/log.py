@@ -12,9 +12,9 @@ from pathlib import Path
 import msgspec
 
 from agent_retro.base.atomic import locked, write_atomic
-from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import data_folder, make_data_folder
 from agent_retro.base.text import each_text
+from agent_retro.history.versions import check_version
 from agent_retro.study.definitions import PinnedText
 from agent_retro.study.entries import Entry, Fix, Summary, Withdrawal
 
@@ -30,10 +30,6 @@ class Record(msgspec.Struct, omit_defaults=True):
     id: str = ""
     entry: Entry | None = None
     text: PinnedText | None = None
-
-
-class _Versioned(msgspec.Struct):
-    version: int
 
 
 class Log:
@@ -76,7 +72,7 @@ class Log:
             again = (id for id, known in self.standing.items() if known == entry and not isinstance(entry, Summary))
             if id := next(again, ""):
                 return id
-            id = f"n{len(self.entries) + self.damaged + 1}" if entry else ""
+            id = self._next_id() if entry else ""
             record = Record(
                 FORMAT_VERSION, time.time(), id, entry, text if text and text.name not in self.texts else None
             )
@@ -98,13 +94,17 @@ class Log:
         self._read()
         return aside
 
+    def _next_id(self) -> str:
+        """A damaged line may have held an id, and may since have been removed."""
+        numbers = (int(id[1:]) for id in self.entries if id[1:].isdecimal())
+        return f"n{max([len(self.entries) + self.damaged, *numbers]) + 1}"
+
     def _read(self) -> bytes:
         content = self.path.read_bytes() if self.path.is_file() else b""
         self.records, self.damaged = [], 0
         for line in filter(bytes.strip, content.removeprefix(b"\xef\xbb\xbf").split(b"\n")):
             try:
-                if (version := msgspec.json.decode(line, type=_Versioned).version) != FORMAT_VERSION:
-                    raise RetroError(f"{self.path} has format version {version}; this retro reads 1. Update retro.")
+                check_version(line, FORMAT_VERSION, self.path)
                 self.records.append(msgspec.json.decode(line, type=Record))
             except (msgspec.DecodeError, UnicodeError, RecursionError):
                 self.damaged += 1
@@ -115,10 +115,11 @@ def forget_studies(sessions: Collection[str]) -> None:
     """Delete these sessions' logs, and the quotes from them in the logs of others."""
     stems = set(map(_stem, sessions))
     for path in Path(data_folder(), FOLDER).glob("*.jsonl"):
-        if path.name.partition(".")[0] in stems:
-            path.unlink()
-        elif (content := path.read_bytes()) and any(session.encode() in content for session in sessions):
-            write_atomic(path, b"\n".join(_without(line, sessions) for line in content.split(b"\n")))
+        with locked(path.with_name("lock")):
+            if path.name.partition(".")[0] in stems:
+                path.unlink()
+            elif _mentions(content := path.read_bytes(), sessions):
+                write_atomic(path, b"\n".join(_without(line, sessions) for line in content.split(b"\n")))
 
 
 def redact_studies(redact: Callable[[str], str]) -> None:
@@ -135,11 +136,17 @@ def _redacted(line: bytes, redact: Callable[[str], str]) -> bytes:
         return redact(line.decode("utf-8", "replace")).encode()
 
 
+def _mentions(content: bytes, sessions: Collection[str]) -> bool:
+    return any(session.encode() in content for session in sessions)
+
+
 def _without(line: bytes, sessions: Collection[str]) -> bytes:
+    if not _mentions(line, sessions):
+        return line
     try:
         record = msgspec.json.decode(line, type=Record)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return b"" if any(session.encode() in line for session in sessions) else line
+        return b""
     if isinstance(record.entry, Fix):
         record.entry.also_seen = [cited for cited in record.entry.also_seen if cited.session not in sessions]
     return msgspec.json.encode(record)

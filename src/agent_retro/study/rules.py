@@ -15,6 +15,10 @@ from agent_retro.instructions.wording import forbids
 
 RuleKind = Literal["never", "must", "phase", "question", "table", "checklist", "validation", "output"]
 
+READ_CHARACTERS = 4000
+"""Of one rule, for its commands. Each is held against all the words before it, which takes long in a huge one."""
+
+_FILE_NAME = re.compile(r"[^\s:\w]*\w[^\s:]*\.[a-z]{1,5}")
 _CODE = re.compile(r"`([^`\n]+)`")
 _RUN = r"(?i)\b(?:run|execute):? "
 _ENDS_IN_RUN, _RUN_AND_CODE = re.compile(f"{_RUN}$"), re.compile(f"{_RUN}`")
@@ -180,14 +184,16 @@ def _rule(line: int, kind: RuleKind, text: str, section: str) -> Rule:
         return Rule(line, kind, " | ".join(columns), section, conditional=True)
     text = _CHECKBOX.sub("", text).strip() if kind == "checklist" else without_bullet(text)
     rule = Rule(line, kind, text, section, conditional=bool(_CONDITION.search(_CODE.sub("", text))))
-    rule.paths = [link.target for link in links(text) if "://" not in link.target and link.target[0] != "#"]
+    targets = (link.target for link in links(text))
+    rule.paths = [target for target in targets if target and "://" not in target and not target.startswith("#")]
+    text = text[:READ_CHARACTERS]
     for code in _CODE.finditer(text):
         # Only the words just before a command say whether it is wanted: "use `a`, never `b`".
         before = re.split(r"[.;,(—:]\s|\(|\bbut\b", _CODE.sub("", text[: code.start()]))[-1]
         if commands := _run(code[1], told=bool(_ENDS_IN_RUN.search(text[: code.start()]))):
             if not re.search(r"(?i)\bwithout\b", before):
                 (rule.forbidden if forbids(before) else rule.commands).extend(map(_written, commands))
-        elif re.fullmatch(r"[^\s:]*\w[^\s:]*\.[a-z]{1,5}", code[1]):
+        elif _FILE_NAME.fullmatch(code[1]):
             rule.paths.append(code[1])
         if rule.forbidden and commands:
             # "Never `git push` before the tests" forbids it only for a time.

@@ -116,11 +116,11 @@ def session_runs(
 def names_skill(text: str, name: str) -> bool:
     """A name such as "commit" is also a word, and counts only with a slash or beside the word "skill"."""
     short = short_name(name)
-    found = re.search(rf"(?a)(?<![\w.-])(/?(?:[\w-]+:)?){re.escape(short)}(?![\w-])", text, re.I)
-    if not found:
-        return False
-    near = text[max(0, found.start() - 20) : found.end() + 20]
-    return bool(found[1] or "-" in short or _WORD_FOR_SKILL.search(near))
+    for found in re.finditer(rf"(?a)(?<![\w.-])(/?(?:[\w-]+:)?){re.escape(short)}(?![\w-])", text, re.I):
+        near = text[max(0, found.start() - 20) : found.end() + 20]
+        if found[1] or "-" in short or _WORD_FOR_SKILL.search(near):
+            return True
+    return False
 
 
 def _run(session: Session, span: Span, facts: Facts, refusals: list[Refusal]) -> Run:

@@ -10,9 +10,9 @@ from typing import TypeVar
 
 import msgspec
 
-from agent_retro.base.atomic import write_atomic
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import MAX_TEXT_FILE_BYTES, decode_text, one_line, read_text
+from agent_retro.cli.saving import save_out
 from agent_retro.study.conformance import Check
 from agent_retro.study.definitions import SOURCES, SkillFile
 from agent_retro.study.entries import parse_entry
@@ -132,10 +132,7 @@ class Study:
         )
         lines = report_lines(overview, synthesis)
         if out:
-            try:
-                write_atomic(out, "\n".join([*lines, ""]).encode("utf-8", "replace"))
-            except OSError as error:
-                raise RetroError(f"Cannot write {out}: {error.strerror}.") from error
+            save_out(out, "\n".join([*lines, ""]).encode("utf-8", "replace"))
         self._print(document(overview), lines)
 
     def _overview(self, timeline: Sequence[Event], text: Callable[[view.Overview], str]) -> view.Overview:

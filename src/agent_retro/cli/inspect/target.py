@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.privacy import load_redactor
+from agent_retro.base.text import MAX_TEXT_FILE_BYTES, decode_text
 from agent_retro.cli.opening import open_history
 from agent_retro.history.catalog import load_entries
 from agent_retro.history.history import History
@@ -32,7 +33,7 @@ def read_target(text: str) -> Target:
     path = os.path.expanduser(text)
     if text != "last" and os.path.isfile(path):
         return Target(_index(os.path.realpath(path)))
-    described = sys.stdin.read() if text == "-" else text
+    described = decode_text(sys.stdin.buffer.read(MAX_TEXT_FILE_BYTES)) if text == "-" else text
     if text != "-" and len(text.split()) == 1 and (text.isascii() or "/" in text):
         if os.path.isdir(path) and "/" in text:
             raise RetroError(f"{text} is a folder. Give one transcript, or a session's id with --from {text}.")

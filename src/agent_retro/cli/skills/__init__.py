@@ -1,14 +1,13 @@
 from __future__ import annotations
 
 import difflib
-import os
 
 import click
 import msgspec
 
-from agent_retro.base.atomic import write_atomic
 from agent_retro.base.errors import RetroError
 from agent_retro.cli.options import json_option
+from agent_retro.cli.saving import save_out
 from agent_retro.cli.scope import reads_history
 from agent_retro.history.history import History
 from agent_retro.instructions.loading import load_instructions
@@ -63,7 +62,8 @@ def command(
     chosen = _find(health, instructions, names[0]) if names else None
     document = health_json(health, chosen.name if chosen else "")
     if out:
-        _save(out, document)
+        save_out(out, msgspec.json.format(msgspec.json.encode(document)) + b"\n")
+        remark(f"Saved the scores and patterns to {out}.")
     if updating:
         from agent_retro.cli.skills.updates import update_skills
 
@@ -90,13 +90,3 @@ def _find(health: Health, instructions: Instructions, name: str) -> SkillHealth:
     close = difflib.get_close_matches(name, [skill.name for skill in health.skills], 1)
     hint = f"Did you mean {close[0]}?" if close else "`retro skills` lists those that did."
     raise RetroError(f"No skill named {name!r} ran in these sessions. {hint} Sessions kept elsewhere need --from.")
-
-
-def _save(path: str, document: dict[str, object]) -> None:
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise RetroError(f"--out {path} is not a regular file. --json prints the same.")
-    try:
-        write_atomic(path, msgspec.json.format(msgspec.json.encode(document)) + b"\n")
-    except OSError as error:
-        raise RetroError(f"Cannot write {path}: {error.strerror}.") from error
-    remark(f"Saved the scores and patterns to {path}.")

@@ -155,6 +155,7 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
 def _ask_server(settings: JudgeSettings, text: str) -> str:
     address = settings.backend.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     headers = {"Content-Type": "application/json"}
+    key = ""
     if settings.api_key_variable:
         key = os.environ.get(settings.api_key_variable, "").strip()
         if not key or not key.isprintable():
@@ -171,7 +172,8 @@ def _ask_server(settings: JudgeSettings, text: str) -> str:
     if status == 429:
         raise JudgeError("the server's rate limit is reached")
     if status != 200:
-        raise JudgeError(f"the server answered with status {status}: {reply}")
+        # Some servers repeat a key that they refuse, and no pattern knows every form of key.
+        raise JudgeError(f"the server answered with status {status}: {reply.replace(key, '…') if key else reply}")
     try:
         return str(_parsed(reply)["choices"][0]["message"]["content"])
     except (TypeError, LookupError):

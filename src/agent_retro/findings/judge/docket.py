@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from agent_retro.base.homes import without_homes
 from agent_retro.base.privacy import load_redactor
 from agent_retro.base.text import estimate_tokens, one_line
 from agent_retro.findings.model import Finding
@@ -33,8 +33,6 @@ a cause is often wrong. For "drop" and "merge", your reason.
 help. Name no person and no home folder.
 - citations: for "keep", one to three of that finding's quotes that support your words, each with its session and \
 step, copied exactly. A verdict with a false citation is discarded."""
-
-_HOME = re.compile(r"(?:[A-Za-z]:)?[/\\](?:Users|home)[/\\][^/\\\s]+")
 
 
 def _record(**properties: Any) -> dict[str, Any]:
@@ -76,7 +74,8 @@ def make_docket(history: History, findings: Sequence[Finding], budget: int) -> D
     redact = load_redactor().redact
 
     def safe(text: str) -> str:
-        return one_line(_HOME.sub("…", redact(text)), QUOTE_CHARACTERS)
+        # An ellipsis, so that the quote still verifies when the judge cites it.
+        return one_line(without_homes(redact(text), "…"), QUOTE_CHARACTERS)
 
     lines: list[str] = []
     left = budget - estimate_tokens(INSTRUCTIONS)

@@ -69,7 +69,7 @@ def _commands(request: Request) -> list[str]:
 
 
 def _documents(request: Request) -> list[str]:
-    """Files, and names in mixed case that are the theme's own word, such as ReleaseNotes."""
+    """Files, and names in mixed case that are the theme's own word, such as ChangeLog."""
     known = lexicon(request.language)
     names = _DOCUMENT.findall(request.clause)
     return [name for name in names if "." in name or known.concepts(known.words(name)).keys() & {"docs", "changelog"}]

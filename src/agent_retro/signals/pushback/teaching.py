@@ -14,6 +14,7 @@ from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import data_folder, make_data_folder
 from agent_retro.base.repository import find_checkout
 from agent_retro.base.settings import read_settings, settings_file, team_settings_file
+from agent_retro.history.versions import check_version
 
 FORMAT_VERSION = 1
 
@@ -96,13 +97,10 @@ def _read_phrases(checkout: str, *stamps: object) -> PushbackSettings:
 def _read_labels(path: str, stamp: object) -> Labels:
     if not stamp:
         return Labels()
+    with open(path, "rb") as file:
+        content = file.read()
     try:
-        with open(path, "rb") as file:
-            labels = msgspec.json.decode(file.read(), type=Labels)
-    except ValueError as error:
+        check_version(content, FORMAT_VERSION, path)
+        return msgspec.json.decode(content, type=Labels)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise RetroError(f"{path} is damaged ({error}). Mend it, or delete it to drop your labels.") from error
-    if labels.version != FORMAT_VERSION:
-        raise RetroError(
-            f"{path} has format version {labels.version}; this retro reads {FORMAT_VERSION}. Update retro."
-        )
-    return labels

@@ -20,7 +20,7 @@ _CONVERSATION = re.compile(
 )
 # A finding's id or a citation: the message quotes retro, or discusses what retro said.
 _OWN_OUTPUT = re.compile(r"\bf-[0-9a-f]{6}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4})?:\d+\b")
-_BLOCK = re.compile(r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|<([a-z][\w-]{3,})\b[^<>\n]*>.*?</\1[^<>\n]*>", re.S)
+_BLOCK = re.compile(r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|<([a-z][\w-]{3,}+)[^<>\n]*>.*?</\1[^<>\n]*>", re.S)
 _NOT_PROSE = re.compile(
     r"\s*(?:[>$%❯➜|{}\[\]#+@]\s|[{}\[<|#│]|[-=]{3}|\d\d[:/-]\d\d|\d{4}[/-]|(?:\w*error|warning|fatal|panic)\b\S*:)"
     r"|\t| {4}|.*(?:[{};]\s*$|\S {3,}\S|\.\w+:\d+:\d+)",
