@@ -1,5 +1,6 @@
 """retro forget."""
 
+import io
 import json
 import sqlite3
 
@@ -96,3 +97,17 @@ def test_one_unknown_name_deletes_nothing(sessions, retro):
     retro("forget", sessions[0].id, "nosuch", expect=1)
 
     assert len(texts(retro)) == 3
+
+
+def test_at_a_terminal_it_asks_first(sessions, retro, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
+    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+
+    assert "Nothing was deleted" in retro("forget", sessions[0].id, expect=1).err
+    assert len(texts(retro)) == 3
+
+
+def test_an_empty_history_says_that_it_was_forgotten(sessions, retro):
+    retro("forget", "--project", "--yes")
+
+    assert "forgot or excluded them: 2 transcripts" in retro("findings", expect=3).err

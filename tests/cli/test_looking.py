@@ -125,3 +125,8 @@ def test_colour_needs_a_terminal_and_yields_to_no_color(session, retro, monkeypa
 
     monkeypatch.setenv("NO_COLOR", "1")
     assert "\x1b[" not in retro("messages").out
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("lesson", "lessons"), ("help", "--help"), ("version", "--version")])
+def test_a_mistyped_command_gets_a_suggestion(retro, typed, meant):
+    assert f"Did you mean `retro {meant}`?" in retro(typed, expect=2).err

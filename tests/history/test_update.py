@@ -250,3 +250,11 @@ def test_retention_reaches_a_queued_message_and_the_session_can_still_grow(proje
     session.now = datetime.now(UTC)
     session.agent("Back again.").save()
     assert [step["text"] for step in steps(retro, session)] == ["", "", "Back again."]
+
+
+def test_a_mistyped_table_stops_recording_rather_than_lose_an_exclusion(project, home, retro):
+    Claude(project).person("Hello").save()
+    settle(home, '[histroy]\nexclude = ["shop"]\n')
+
+    assert "[histroy] is never read" in retro("index", expect=1).err
+    assert not (home / "retro/index.sqlite").exists()

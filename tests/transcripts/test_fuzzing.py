@@ -90,7 +90,7 @@ def with_odd_bytes(content, chance):
     return content
 
 
-@pytest.mark.parametrize("text", map(sample, AGENTS), ids=[builder.__name__ for builder in AGENTS])
+@pytest.mark.parametrize("text", list(map(sample, AGENTS)), ids=[builder.__name__ for builder in AGENTS])
 @given(seed=SEEDS)
 def test_a_transcript_with_odd_fields_and_bytes(text, seed, tmp_path):
     chance = random.Random(seed)

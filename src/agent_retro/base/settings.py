@@ -12,6 +12,7 @@ from agent_retro.base.text import read_text
 from agent_retro.base.toml import MAX_TOML_BYTES, parse_toml
 
 FORMAT_VERSION = 1
+TABLES = ("history", "privacy", "judge", "plugin", "pushback")
 Table = TypeVar("Table")
 
 _TYPE_NAMES = {
@@ -77,4 +78,7 @@ def read_settings_file(path: str) -> dict[str, Any]:
     for key, value in settings.items():
         if not isinstance(value, dict):
             raise RetroError(f"{path}: `{key}` stands outside any table. Put it under a heading such as [history].")
+        # A slip in the user's own file could switch off an exclusion. A team's may have been written for a newer retro.
+        if key not in TABLES and path == settings_file():
+            raise RetroError(f"{path}: [{key}] is never read. The tables are: {', '.join(TABLES)}.")
     return settings

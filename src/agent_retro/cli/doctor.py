@@ -36,6 +36,8 @@ def command(ci: bool, as_json: bool) -> int:
         *attempt(".retro", lambda: repository.check_team_files(project)),
         *attempt("memory", lambda: repository.check_memory(project)),
     ]
+    found = [check.found for check in checks]
+    checks = [check for at, check in enumerate(checks) if check.found not in found[:at]]  # one fault can stop several
     problems = sum(check.state == "problem" for check in checks)
     if as_json:
         print_json({"ok": not problems, "checks": checks})

@@ -61,8 +61,10 @@ def command(
                 raise RetroError(f"No stored session was read from {folder}.")
         else:
             chosen = list(dict.fromkeys(_session_id(history, name) for name in names))
-        if not (names or yes):
-            _confirm(f"{count(len(chosen), 'stored session')} of {here.name if project else source or 'all projects'}")
+        # Where nobody can be asked, naming a session is approval enough.
+        if not yes and (not names or sys.stdin.isatty()):
+            whose = "" if names else f" of {here.name if project else source or 'all projects'}"
+            _confirm(count(len(chosen), "stored session") + whose)
         doomed = {*chosen, *logs, *(alias for one in stored if one.id in chosen for alias in one.aliases)}
         forget(history.database, sorted(doomed), before)
         forget_logs(doomed)

@@ -76,6 +76,16 @@ class Retro(click.Group):
         command.name = cmd_name
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in NAMES and not ctx.resilient_parsing:
+            import difflib
+
+            close = difflib.get_close_matches(args[0], [*NAMES, "--help", "--version"], 1)
+            ctx.fail(f"No such command {args[0]!r}." + "".join(f" Did you mean `retro {name}`?" for name in close))
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, commands in COMMANDS.items():
             with formatter.section(heading):

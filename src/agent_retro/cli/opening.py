@@ -113,6 +113,8 @@ def _nothing_found(history: History) -> str:
     lines += [f"  {root}{'' if os.path.exists(root) else ' (not there)'}" for root in coverage.roots]
     lines += [f"Skipped {path}: {reason}" for path, reason in list(coverage.skipped.items())[:5]]
     lines += [f"Much of {path} is in an unknown format: update retro." for path in coverage.drifted[:5]]
+    if coverage.withheld_files:
+        lines.append(f"Not read, because you forgot or excluded them: {count(coverage.withheld_files, 'transcript')}.")
     lines.append("Run retro in a project where you have used an agent, or try:")
     if whose:
         lines.append("  retro --all-projects   every project on this machine")

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import collections
 import os
+import shlex
 import time
 import tomllib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from agent_retro import __version__
@@ -26,8 +28,8 @@ RECENT_SECONDS = 7 * 86400
 
 _CLIENTS = {"claude": "Claude Code", "codex": "Codex"}
 _INSTALL = {
-    "claude": "For offers and guards: claude plugin marketplace add RETRO_CLONE && claude plugin install retro@retro",
-    "codex": "For offers and guards: codex plugin marketplace add RETRO_CLONE && codex plugin add retro@retro",
+    "claude": "claude plugin marketplace add {source} && claude plugin install retro@retro",
+    "codex": "codex plugin marketplace add {source} && codex plugin add retro@retro",
 }
 _NEVER_FIRED = {
     "claude": "Start a new session. If they stay silent, see that Python 3.9 or later is on the client's PATH.",
@@ -45,12 +47,19 @@ def check_plugin(project: Project) -> Iterator[Check]:
         if installed:
             yield installed
         elif os.path.isdir(home) and not fired:  # with --plugin-dir the hooks fire without an install
-            yield Check("plugin", "note", f"{name}: not installed.", _INSTALL[client])
+            yield Check("plugin", "note", f"{name}: not installed.", _how_to_install(client))
         if fired:
             latest = ", ".join(f"{event} {_when(moment)}" for event, moment in sorted(fired.items()))
             yield Check("hooks", "ok", f"{name}, last fired: {latest}")
         elif installed and installed.state == "ok":
             yield Check("hooks", "note", f"{name}: they have never fired.", _NEVER_FIRED[client])
+
+
+def _how_to_install(client: str) -> str:
+    clone = Path(__file__).parents[3]
+    if (clone / ".claude-plugin").is_dir():
+        return "For offers and guards: " + _INSTALL[client].format(source=shlex.quote(str(clone)))
+    return "For offers and guards, in a clone of retro: " + _INSTALL[client].format(source="./")
 
 
 def check_hook_errors() -> Iterator[Check]:

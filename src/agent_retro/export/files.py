@@ -5,6 +5,9 @@ from __future__ import annotations
 import contextlib
 import itertools
 import os
+import shlex
+import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -48,9 +51,10 @@ def _write_parquet(path: Path, table: str, rows: Iterator[Row]) -> int:
         import pyarrow as arrow
         from pyarrow import parquet
     except ImportError as error:
+        python = shlex.quote(sys.executable)
+        install = f"uv pip install --python {python}" if shutil.which("uv") else f"{python} -m pip install"
         raise RetroError(
-            "Parquet needs the `parquet` extra: in retro's checkout, run `pip install '.[parquet]'`. "
-            "Or use --format jsonl."
+            f"Parquet needs the `parquet` extra. Add it with `{install} pyarrow`, or use --format jsonl."
         ) from error
     types = {
         "text": arrow.string(),

@@ -28,6 +28,8 @@ class Coverage:
     kept_sessions: int = 0
     """Sessions whose transcripts are gone."""
     expired_sessions: int = 0
+    withheld_files: int = 0
+    """Of any project: their sessions were forgotten, or are excluded."""
 
     def as_json(self) -> dict[str, object]:
         skipped = [{"file": path, "reason": reason} for path, reason in self.skipped.items()]
@@ -74,5 +76,6 @@ def measure_coverage(updated: Updated, sessions: list[Session], *, everywhere: b
             and lost >= entry.cursor.line * _DRIFT_SHARE
         ],
         kept_sessions=sum(bool(session.files) and present.isdisjoint(session.files) for session in sessions),
+        withheld_files=updated.withheld,
         expired_sessions=sum(session.expired for session in sessions),
     )

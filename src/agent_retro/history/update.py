@@ -50,6 +50,8 @@ class Updated:
     skipped: dict[str, str] = field(default_factory=dict)
     changed: set[str] = field(default_factory=set)
     redacted_anew: bool = False
+    withheld: int = 0
+    """How many files hold sessions that were forgotten or are excluded."""
 
 
 def current_rules(analysis: Analysis, settings: HistorySettings) -> Rules:
@@ -119,6 +121,7 @@ class Update:
             excluded=self.settings.exclude,
             forgotten=forgotten,
         )
+        state.withheld = len(self._found.files) - len(state.entries)
         absent = (path for path in catalog if path not in self._found.files)
         self._vanished = [path for path in absent if any(is_within(path, root) for root in state.roots)]
         self._lingering = [key for key in state.sessions if forgotten.holds([key])]
