@@ -43,3 +43,13 @@ def test_a_wrong_instruction_rises_and_a_covered_finding_sinks():
 
 def test_a_finding_that_rests_on_a_better_ones_steps_is_told_once():
     assert order([finding("part", [2, 3]), finding("whole", range(4))]) == ["whole"]
+
+
+def test_three_sessions_of_one_long_day_come_last_and_those_of_a_short_one_not_at_all():
+    def within(name, hours, step):
+        one = finding(name, range(3), step=step)
+        for place, seen in enumerate(one.occurrences):
+            seen.time = 4 * DAY + place * hours * 3600
+        return one
+
+    assert order([within("long", 3, 2), within("short", 1, 3), finding("days", [2, 3])]) == ["days", "long"]

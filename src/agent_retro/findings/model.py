@@ -9,6 +9,8 @@ import msgspec
 
 Status = Literal["missing", "wrong", "ignored", "conflicting", "covered"]
 Kind = Literal["failure", "path", "refusal", "hook", "loop", "preference", "routine", "rework"]
+FAINT = 0.3
+"""The confidence of what has recurred too seldom to rule out chance. It ranks such a finding behind the rest."""
 
 
 class Evidence(msgspec.Struct):

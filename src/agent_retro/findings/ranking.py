@@ -7,12 +7,14 @@ import collections
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from agent_retro.findings.model import Finding, Status
+from agent_retro.findings.model import FAINT, Finding, Status
 from agent_retro.transcripts.model import Session
 
 OCCASION_GAP = 4 * 3600
 """Sessions of one person that follow each other more closely than this are one sitting."""
-LEAST_SCORE = 0.4
+LEAST_SCORE = 0.18
+_LONG_SITTING = 3
+"""So many sessions, over more than OCCASION_GAP, are more than one task even without a break."""
 _STOPPED_AFTER = 5.0
 """It has stopped when, at its earlier rate, it should have happened this often since."""
 _STOPPED_WEIGHT = 0.6
@@ -40,7 +42,9 @@ def rank(findings: Iterable[Finding], sessions: Sequence[Session]) -> list[Findi
         finding.people = len({by_id[one].author for one in finding.sessions if one in by_id})
         finding.stopped = _has_stopped(finding, starts)
         finding.score = round(_score(finding), 3)
-        if finding.occasions > 1 and finding.score >= LEAST_SCORE:
+        if finding.occasions == 1:
+            finding.score = min(finding.score, FAINT) if _outlasts_a_task(finding) else 0.0
+        if finding.score >= LEAST_SCORE:
             ranked.append(finding)
     return _distinct(sorted(ranked, key=lambda finding: (-finding.score, finding.id)))
 
@@ -57,6 +61,10 @@ def count_occasions(finding: Finding, sessions: Mapping[str, Session]) -> int:
         occasions += not moment or moment - latest[author] > OCCASION_GAP
         latest[author] = moment
     return occasions
+
+
+def _outlasts_a_task(finding: Finding) -> bool:
+    return len(finding.sessions) >= _LONG_SITTING and finding.last - finding.first > OCCASION_GAP
 
 
 def _score(finding: Finding) -> float:

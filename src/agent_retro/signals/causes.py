@@ -250,6 +250,8 @@ _CODE = (
     Rule(
         "compile", "error", r"\berror(?:\[E\d+\]| (?:TS|CS|FS)\d+|: could not compile)|:\d+:(?:\d+:)? (?:fatal )?error"
     ),
+    # A build tool's own numbered error, in whatever language it is worded.
+    Rule("other", ": error ", r": error ([A-Z]{2,}\d{3,}): "),
     Rule("compile", ".go:", r"\.go:\d+:\d+: "),
     Rule("compile", "compil", r"\(CompileError\)|Compilation (?:failed|failure)|COMPILATION ERROR|Failed to compile"),
     Rule("compile", "e: ", r"^e: \S+\.kts?\b"),

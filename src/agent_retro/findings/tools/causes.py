@@ -6,14 +6,17 @@ import collections
 import re
 from collections.abc import Iterator, Sequence
 
-from agent_retro.findings.model import Finding
+from agent_retro.findings.model import FAINT, Finding
 from agent_retro.findings.tools.group import Group
 from agent_retro.findings.tools.hits import Failed, assemble, command_values, commonest, failure_hit
+from agent_retro.findings.tools.messages import NAME, is_distinctive, is_one_fault, join_messages
+from agent_retro.findings.tools.sandbox import needs_network
 from agent_retro.findings.tools.wording import word
 from agent_retro.shell import CHECKS
 from agent_retro.signals.failures import Failure
 
 _MAX_SIGNATURES = 12
+_SESSIONS_TO_PART = 3
 _ONE_PROBLEM = frozenset({"directory", "network", "port", "git hook", "coverage"})
 _BY_COMMAND = frozenset({"timeout", "http"})
 _FOUND_ELSEWHERE = frozenset({"lint", "path", "size", "slip"})
@@ -36,18 +39,21 @@ def find_causes(failures: Sequence[Failed]) -> Iterator[Finding]:
     for session, failure in failures:
         if key := _key(failure, freed=(session.agent, failure.signature) in freed):
             groups[key].append((session, failure))
+    join_messages(groups)
     _join_by_fix(groups)
     _join_shim(groups)
+    _part_sandbox(groups)
     checks = {cause: _check_for(cause, failures) for cause in ("lint", "compile", "test") if _GIT_HOOK in groups}
     for (cause, subject), members in groups.items():
         group = Group(cause, subject, members, checks)
-        if _recurs(group) and (wording := word(group)):
+        sure = _recurs(group)
+        if (sure or _may_recur(group)) and (wording := word(group)):
             yield assemble(
                 "failure",
                 f"{cause}\0{subject}",
                 wording.title,
                 [failure_hit(*member) for member in members],
-                wording.confidence,
+                wording.confidence if sure else min(wording.confidence, FAINT),
                 subject={
                     "category": cause,
                     "command": group.command,
@@ -100,6 +106,8 @@ def _key(failure: Failure, *, freed: bool) -> Key | None:
         return cause, subject if subject.startswith((".", "/")) else subject.partition(".")[0]
     if cause == "login":
         return cause, "ssh" if re.search("publickey|Host key", failure.line) else program
+    if cause == "other" and is_distinctive(subject) and NAME not in subject:
+        return cause, subject  # The same words come through whichever runner started the tool.
     if cause in ("other", "crash"):
         return cause, f"{program}\0{subject}"
     return None if cause == "compile" and not failure.foreign else (cause, subject)
@@ -130,6 +138,15 @@ def _join_shim(groups: dict[Key, list[Failed]]) -> None:
             del groups[inline]
 
 
+def _part_sandbox(groups: dict[Key, list[Failed]]) -> None:
+    """The network is another setting than files, and another lesson where other commands need it."""
+    for key in [key for key in groups if key[0] == "sandbox"]:
+        remote = Group(*key, [member for member in groups[key] if needs_network(member[1])])
+        local = Group(*key, [member for member in groups[key] if not needs_network(member[1])])
+        if min(remote.sessions, local.sessions) >= _SESSIONS_TO_PART and remote.command != local.command:
+            groups[key], groups["sandbox", f"{key[1]} network"] = list(local.members), list(remote.members)
+
+
 def _check_for(cause: str, failures: Sequence[Failed]) -> str:
     runs = ((session.id, one.command) for session, one in failures if one.cause == cause and one.purpose in CHECKS)
     return "".join(commonest(runs, 1, least=2))
@@ -145,6 +162,13 @@ def _recurs(group: Group) -> bool:
     if group.cause == "other" and len(group.members) >= _PERSISTENT and len(group.subject.split()) >= _OWN_WORDS:
         return group.sessions >= 2
     return group.sessions >= (3 if group.cause in _COMMON and not group.fix else 2)
+
+
+def _may_recur(group: Group) -> bool:
+    """Two sessions, where the message leaves no doubt that they met the same thing. Never a red test."""
+    if group.cause == "other":
+        return is_one_fault(group)
+    return group.sessions >= 2 and group.cause in ("git", "port", "crash", "compile")
 
 
 def _trigger(group: Group) -> dict[str, object]:

@@ -10,12 +10,14 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from agent_retro.findings.model import Finding
+from agent_retro.findings.model import FAINT, Finding
 from agent_retro.findings.tools.hits import Failed, assemble, code, commonest, failure_hit, session_count, shareable
 from agent_retro.signals.failures import Failure
 
 _LEAST_GUESSES = 3
 _SCRATCH = re.compile(r"/(?:private/)?(?:tmp|var|dev|proc)/|.*/Temp/|.*[$*?{<]|-|\.git/|\.$")
+_GENERATED = re.compile(r"([^/]+)/(?=[a-z_-]*\d)(?:[a-z]+_)?[\da-z]{8,}(\.\w+)$")
+"""A file that is named by an id is another each time, and is known by its folder and its ending."""
 
 
 def find_paths(failures: Sequence[Failed], checkout: Path) -> Iterator[Finding]:
@@ -24,6 +26,9 @@ def find_paths(failures: Sequence[Failed], checkout: Path) -> Iterator[Finding]:
     groups: dict[tuple[str, str], list[Failed]] = collections.defaultdict(list)
     for session, failure in failures:
         path = failure.subject
+        if failure.cause == "size" and (generated := _GENERATED.search(path)):
+            groups["size", f"{generated[1]}/*{generated[2]}"].append((session, failure))
+            continue
         if failure.cause not in ("path", "size") or failure.strayed or _SCRATCH.match(path):
             continue
         if failure.cause == "size":
@@ -36,7 +41,7 @@ def find_paths(failures: Sequence[Failed], checkout: Path) -> Iterator[Finding]:
         if cause == "path" and (parent := next((one for one in parents if (cause, one) in groups), None)):
             groups[cause, parent] += groups.pop((cause, path))
     for (cause, path), members in groups.items():
-        if cause == "size" and session_count(members) >= _LEAST_GUESSES:
+        if cause == "size" and session_count(members) >= 2:
             yield _too_large(path, members)
         elif cause == "path" and session_count(members) >= 2:
             yield _missing(path, members)
@@ -94,9 +99,12 @@ def _too_large(path: str, members: Sequence[Failed]) -> Finding:
         f"size\0{path}",
         f"Agents try to read all of {_short(path)}, which is too large",
         [failure_hit(*member) for member in members],
-        0.45,
+        0.45 if session_count(members) >= _LEAST_GUESSES else FAINT,
         subject={"category": "size", "file": path, "signature": members[0][1].signature},
         terms=[posixpath.basename(path), "large"],
         lesson=f"`{path}` is too large to read whole: search it, and read a range.",
-        trigger={"read": path, "error": members[0][1].signature},
+        trigger={
+            "read": [f"**/{path}", f"/**/{path}"] if "*" in path else path,
+            "error": f"size: {posixpath.basename(path)}",
+        },
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterator
 
-from agent_retro.findings.model import Evidence, Finding, Occurrence
+from agent_retro.findings.model import FAINT, Evidence, Finding, Occurrence
 from agent_retro.findings.tools.hits import Hit, assemble, by_sessions, code, commonest
 from agent_retro.history.history import History
 from agent_retro.signals.remarks import Remark
@@ -26,7 +26,8 @@ def find_remarks(history: History) -> Iterator[Finding]:
             hit = Hit(Occurrence(session.id, one.step, one.time, 1), said, merit=len(one.quote) > 60)
             groups[one.topic, name].append(hit)
     for (topic, name), hits in groups.items():
-        if len({hit.evidence.session for hit in hits}) < _LEAST_SESSIONS:
+        sessions = len({hit.evidence.session for hit in hits})
+        if sessions < (_LEAST_SESSIONS if topic == "old" else 2):
             continue
         lesson, terms = "", [name]
         if topic == "old":
@@ -44,7 +45,7 @@ def find_remarks(history: History) -> Iterator[Finding]:
             f"remark\0{topic}\0{name}",
             title,
             hits,
-            0.7,
+            0.7 if sessions >= _LEAST_SESSIONS else FAINT,
             subject={"note": _CHECK},
             terms=terms,
             lesson=lesson,

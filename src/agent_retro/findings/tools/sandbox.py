@@ -19,7 +19,8 @@ _DOING = {
 }
 # A tool's own folder in the home: never the home itself, nor a folder that all tools share.
 _OWN_FOLDER = re.compile(
-    r"~/(?:(?:Library/Caches|\.cache|\.local/(?:share|state))/[\w.-]+|go/pkg|\.(?!cache|local|ssh|aws|config)[\w-]+)(?=/)"
+    r"~/(?:(?:Library/(?:Caches|Logs|Preferences)|\.cache|\.local/(?:share|state))/[\w.-]+|go/pkg"
+    r"|\.(?!cache|local|ssh|aws|config)[\w-]+)(?=/)"
 )
 _HOST = re.compile(r"(?:ENOTFOUND|EAI_AGAIN|lookup|connecting to|resolve host(?:name)?:?) ([a-z][\w-]*(?:\.[\w-]+)+)")
 
@@ -48,6 +49,11 @@ def word_sandbox(group: Group) -> Wording:
         "setting" if narrow else "machine",
         advice,
     )
+
+
+def needs_network(failure: Failure) -> bool:
+    """A client that cannot reach its server may also take its token for invalid."""
+    return failure.cause == "login" or _denied(failure) == _NETWORK
 
 
 def _denied(failure: Failure) -> str:

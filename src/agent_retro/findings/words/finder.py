@@ -8,14 +8,15 @@ import statistics
 from collections.abc import Iterable, Sequence
 
 from agent_retro.findings.model import Finding
+from agent_retro.findings.words.echoes import echo_groups
 from agent_retro.findings.words.groups import Group, as_finding, most_telling, occasions, sessions_of
 from agent_retro.findings.words.lessons import offer_skill
-from agent_retro.findings.words.phrases import phrase_groups
+from agent_retro.findings.words.phrases import LARGE_HISTORY, phrase_groups
 from agent_retro.findings.words.quoting import shortened, titled
 from agent_retro.findings.words.requests import Message, Request, list_messages
 from agent_retro.findings.words.rules import correction_groups, rule_groups
 from agent_retro.findings.words.skills import skill_groups
-from agent_retro.findings.words.themes import pasted_reviews, theme_groups, theme_members
+from agent_retro.findings.words.themes import faint_theme_groups, pasted_reviews, theme_groups, theme_members
 from agent_retro.history.history import History
 from agent_retro.signals.pushback import Reaction
 from agent_retro.signals.words.utterances import Utterance
@@ -58,6 +59,10 @@ def findings_of(messages: Sequence[Message]) -> list[Finding]:
     named = [group for group in named if not _is_within(group.requests, prompts)]
     sessions = len({message.session.id for message in messages})
     named += theme_groups(themed, [*named, *others], sessions, small=small)
+    if len(requests) <= LARGE_HISTORY:
+        shown = {request.said for group in (*named, *others) for request in group.requests}
+        others += claim(faint_theme_groups([one for one in requests if one.said not in shown]))
+        others += _joined(list(echo_groups(requests, claimed)), together=1.0)
     team = _is_team(messages)
     return [as_finding(group, team=team) for group in (*named, *others)]
 
@@ -73,14 +78,14 @@ def _is_team(messages: Sequence[Message]) -> bool:
     return sum(sessions >= TEAMMATE_SESSIONS for sessions in people.values()) > 1
 
 
-def _joined(groups: Sequence[Group]) -> list[Group]:
+def _joined(groups: Sequence[Group], together: float = TOGETHER) -> list[Group]:
     """Requests that keep coming in the same message are one prompt, typed again and again."""
     prompts: list[list[Group]] = []
     holder: dict[Message, int] = {}
     for group in sorted(groups, key=lambda group: -len(_messages(group))):
         messages = _messages(group)
         shared = collections.Counter(holder[message] for message in messages if message in holder).most_common(1)
-        if shared and shared[0][1] >= TOGETHER * len(messages):
+        if shared and shared[0][1] >= together * len(messages):
             place = shared[0][0]
         else:
             place = len(prompts)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent_retro.findings.model import Evidence, Finding, Kind, Occurrence, finding_id
+from agent_retro.findings.model import FAINT, Evidence, Finding, Kind, Occurrence, finding_id
 from agent_retro.findings.words.quoting import QUOTE_CHARACTERS, quote, shortened, without_links
 from agent_retro.findings.words.requests import Request
 from agent_retro.findings.words.stance import RULE, firmness, signs
@@ -42,6 +42,8 @@ class Group:
     """What a typical request sounds like, where that is known."""
     quoted: Sequence[Request] = ()
     """To be quoted first."""
+    faint: bool = False
+    """It has come too seldom to rule out chance."""
 
 
 def occasions(requests: Iterable[Request]) -> list[Request]:
@@ -119,7 +121,7 @@ def as_finding(group: Group, *, team: bool) -> Finding:
         remedy="skill" if group.kind == "routine" else "instructions",
         scope="personal" if alone and group.kind == "preference" else "project",
         trigger=group.trigger or _trigger(telling),
-        score=group.confidence,
+        score=min(group.confidence, FAINT) if group.faint else group.confidence,
     )
 
 

@@ -75,7 +75,7 @@ def _gathered(
         seed = requests[index]
         if seed in taken:
             continue
-        matter = [one for one in pool.like(index) if one not in taken and not _name_other_things(seed, one)]
+        matter = [one for one in pool.like(index) if one not in taken and not name_other_things(seed, one)]
         if len(matter) < 2:
             continue
         members = standing(matter, seed)
@@ -136,7 +136,7 @@ def _rarity(requests: Sequence[Request]) -> dict[str, float]:
     return {key: 1 / (1 + math.log(max(1, used / RARE_USES))) for key, used in uses.items()}
 
 
-def _name_other_things(one: Request, other: Request) -> bool:
+def name_other_things(one: Request, other: Request) -> bool:
     """The same sentence with another object, as in "use tabs" and "use spaces", asks for something else."""
     if one.keys == other.keys or len(one.keys) != len(other.keys) or set(one.keys) == set(other.keys):
         return False

@@ -33,20 +33,7 @@ def theme_members(requests: Sequence[Request], claimed: set[Request], *, small: 
 
     What fits such a theme is added to `claimed`, evidence or not, and so is what was taken back.
     """
-    fitting: Members = collections.defaultdict(list)
-    declined: Members = collections.defaultdict(list)
-    overruled: Members = collections.defaultdict(list)
-    for request, name in ((one, name) for one in requests if one not in claimed for name in one.themes):
-        if declines(request.concepts, name):
-            declined[name].append(request)
-        else:
-            fitting[name].append(request)
-            overruled[themes()[name].opposite].append(request)
-    asked: Members = {}
-    for name in (name for name in themes() if name in fitting):
-        standing = _standing(fitting[name], declined[name], overruled[name])
-        asked[name] = _evidence(themes()[name], standing, small)
-        claimed.update(set(fitting[name]).difference(asked[name]))
+    asked = _asked(requests, claimed, small=small)
     recurring = {name: members for name, members in asked.items() if _recurs(themes()[name], members, small)}
     for name, members in asked.items():
         if (whole := themes()[name].part_of) in recurring:
@@ -83,6 +70,36 @@ def theme_groups(recurring: Members, others: Sequence[Group], sessions: int, *, 
             if other != name and _said_together(group, themes()[other], theirs, members):
                 group.lesson += f" {themes()[other].lesson}"
         yield group
+
+
+def faint_theme_groups(requests: Sequence[Request]) -> Iterator[Group]:
+    """The themes that these requests, which no other finding shows, ask for on two occasions."""
+    taken: set[tuple[Message, str]] = set()
+    for name, members in _asked(requests, set(), small=False).items():
+        theme, free = themes()[name], [request for request in members if request.said not in taken]
+        # To commit twice is no routine.
+        if len(occasions(free)) >= 2 and not theme.parts and not theme.part_of and not theme.orders:
+            taken.update(request.said for request in free)
+            yield dataclasses.replace(_group(name, free), faint=True)
+
+
+def _asked(requests: Sequence[Request], claimed: set[Request], *, small: bool) -> Members:
+    """The evidence for each theme. What fits one and is no evidence is added to `claimed`."""
+    fitting: Members = collections.defaultdict(list)
+    declined: Members = collections.defaultdict(list)
+    overruled: Members = collections.defaultdict(list)
+    for request, name in ((one, name) for one in requests if one not in claimed for name in one.themes):
+        if declines(request.concepts, name):
+            declined[name].append(request)
+        else:
+            fitting[name].append(request)
+            overruled[themes()[name].opposite].append(request)
+    asked: Members = {}
+    for name in (name for name in themes() if name in fitting):
+        standing = _standing(fitting[name], declined[name], overruled[name])
+        asked[name] = _evidence(themes()[name], standing, small)
+        claimed.update(set(fitting[name]).difference(asked[name]))
+    return asked
 
 
 def _said_together(group: Group, theme: Theme, theirs: Sequence[Request], ours: Sequence[Request]) -> bool:
