@@ -26,12 +26,15 @@ LEVELS = np.array([0.128, 0.388, 0.657, 0.942, 1.256, 1.618, 2.069, 2.733], np.f
 LEVELS = np.concatenate([-LEVELS[::-1], LEVELS]) / np.float32(DIMENSIONS**0.5)
 """What the sixteen codes stand for: the levels that lose least of a normal distribution."""
 MAX_CHARACTERS = 2000
+_AT_A_TIME = 500
 
 Vectors = NDArray[np.float32]
 
 
 def embed(texts: Sequence[str]) -> Vectors:
     """A unit vector for each text, from its first 2,000 characters; zeros for a text with no known word."""
+    if len(texts) > _AT_A_TIME:
+        return np.concatenate([embed(texts[start : start + _AT_A_TIME]) for start in range(0, len(texts), _AT_A_TIME)])
     listed = [
         [row for word in pieces.words(pieces.fold(text[:MAX_CHARACTERS])) for row in pieces.rows(word)]
         for text in texts
