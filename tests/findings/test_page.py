@@ -54,7 +54,9 @@ def test_the_commands_that_the_page_suggests_work(troubled, retro):
 
 def test_the_page_says_which_options_its_commands_need(troubled, retro):
     assert "the same" not in retro().out
-    assert "Give each the same --from and --agent." in retro("--from", troubled[0].path.parent, "--agent", "claude").out
+    assert re.search(
+        r"retro finish --from \S+ --agent claude", retro("--from", troubled[0].path.parent, "--agent", "claude").out
+    )
 
 
 def test_json_has_the_counts_dates_and_evidence(troubled, retro):

@@ -124,7 +124,7 @@ def test_the_recap_names_the_projects_files_the_final_commits_and_what_is_left(r
     recap = retro("batch").out
 
     assert "Files: a.py, b.py\n" in recap and 'Commits: "Add tax"\n' in recap
-    assert "none stays queued" in recap and "Too old to ask about: 1 session." in recap
+    assert "for the next time" not in recap and "Too old to ask about: 1 session." in recap
 
 
 def test_an_answer_is_a_step_that_a_proposal_cites(retro, project, waiting):

@@ -186,3 +186,13 @@ def test_daily_logs_are_never_touched_and_a_dismissal_holds(shop):
 
     assert proposal["files"] == [".agents/memory/qa/MEMORY.md"]
     assert compact(shop)["proposals"] == []
+
+
+def test_an_agent_that_never_ran_here_and_an_empty_file_are_named_as_such(shop):
+    shop.write("CLAUDE.md", "- Use pnpm.\n")
+    shop.write("GEMINI.md", "")
+
+    shown = shop.retro("memory").out
+
+    assert "Claude Code starts" in shown and "Copilot, if anyone uses it here, starts" in shown
+    assert "GEMINI.md is empty." in shown

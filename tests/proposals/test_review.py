@@ -80,6 +80,74 @@ def test_edits_are_reworded_in_the_editor(shop, review, monkeypatch, tmp_path):
     assert shop.read("CLAUDE.md") == "- Use pnpm.\n"
 
 
+@pytest.fixture
+def editor(shop, monkeypatch, tmp_path):
+    """Makes a sed script the user's editor. Returns the file that holds what it was last shown."""
+
+    def editing(script):
+        lines = f'#!/bin/sh\ncp "$1" "$0.seen"; sed \'{script}\' "$0.seen" > "$1"\n'
+        shop.write(tmp_path / "editor", lines).chmod(0o755)
+        monkeypatch.setenv("VISUAL", str(tmp_path / "editor"))
+        return tmp_path / "editor.seen"
+
+    if sys.platform == "win32":
+        pytest.skip("the editor is a shell script")
+    return editing
+
+
+def test_the_editor_shows_only_the_lines_as_they_will_be(shop, review, editor):
+    shop.write("CLAUDE.md", "- Use npm, and run npx.\n- Be brief.\n- Cache with npm ci.\n- Old advice.\n")
+    changes = [("Use npm", "Use yarn"), ("npx", "yarn dlx"), ("npm ci", "yarn")]
+    edits = [{"file": "CLAUDE.md", "old": old, "new": new} for old, new in changes]
+    shop.propose(edits=[*edits, {"file": "CLAUDE.md", "old": "Old advice.", "delete": True}])
+    seen = editor("s/yarn/pnpm/g; s/Cache/Restore/")
+
+    review("e", "a")
+
+    shown = [line for line in seen.read_text().splitlines() if line and not line.startswith("<!--")]
+    assert shown == ["- Use yarn, and run yarn dlx.", "- Cache with yarn."]
+    assert shop.read("CLAUDE.md") == "- Use pnpm, and run pnpm dlx.\n- Be brief.\n- Restore with pnpm.\n"
+
+
+def test_a_refused_edit_says_so_and_is_offered_again(shop, review, editor):
+    shop.write("CLAUDE.md", "- Use npm.\n")
+    shop.propose(edits=[{"file": "CLAUDE.md", "old": "npm", "new": "yarn"}])
+    editor("s,/home/mira/,,; s,yarn,/home/mira/pnpm,")
+
+    out = review("e", "e", "a")
+
+    assert out.count("Your edit was not taken") == 1
+    assert shop.read("CLAUDE.md") == "- Use pnpm.\n"
+
+
+def test_any_other_key_explains_the_choices_and_quitting_gives_a_tally(shop, review):
+    for lesson in (LESSON, "Lint with biome.", "Use Node 22."):
+        shop.propose(lesson=lesson)
+
+    out = review("?", "a", "x", "", "q")
+
+    assert "the next review asks again" in out
+    assert "1 approved, 1 dismissed, 1 still open." in out
+
+
+def test_long_lines_break_between_words_and_the_record_shows_on_request(shop, review, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "50")
+    shop.propose(lesson="Install every package of this repository with pnpm instead.", trigger={"command": "npm i"})
+
+    brief, whole = review("s", "q").split("[q] quit")[:2]
+
+    assert max(map(len, brief.splitlines()[:-1])) < 50 and "\n    pnpm instead." in brief
+    assert ".retro/lessons/" in brief and "[trigger]" not in brief and "+[trigger]" in whole
+
+
+def test_a_proposal_of_another_project_is_said_to_be_there(shop, tmp_path, monkeypatch):
+    name = shop.apply()["id"]
+    (tmp_path / "other" / ".git").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "other")
+
+    assert f"belongs to {shop.project.name}, not to other" in shop.retro("undo", name, expect=1).err
+
+
 def test_the_end_of_input_approves_nothing(shop, review):
     shop.propose()
 

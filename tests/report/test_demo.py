@@ -62,7 +62,25 @@ def test_every_suggested_command_leads_back_into_the_demo_and_works(retro, home)
     assert all(line.startswith("retro demo --keep 'my demo' ") for line in suggested)
     for line in suggested:
         retro(*(word for word in shlex.split(line)[1:] if word != "--open"))
-    assert (home / "retro-report.html").is_file()
+    assert (home / "my demo" / "retro-demo-report.html").is_file()
+
+
+def test_what_a_draft_suggests_works_without_keep(retro, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    drafted = retro("demo", "propose", retro("demo", "--json").json["findings"][0]["id"]).out
+    approve = shlex.split(re.search(r"`retro (demo [^`]+ apply p-\w+)`", drafted)[1])
+
+    assert "Applied" in retro(*approve).out
+    assert "Give the --keep" in retro("demo", *approve[-2:], expect=1).err
+    assert os.path.isfile(retro(*approve[:3], "finish", "--json").json["report"])
+    assert len(list(tmp_path.glob("retro-demo-*"))) == 1
+
+
+@pytest.mark.parametrize("option", [["--keep", "kept"], ["--keep=kept"]])
+def test_keep_may_follow_the_command(retro, home, option):
+    retro("demo", "lessons", *option)
+
+    assert (home / "kept" / "shop" / "CLAUDE.md").is_file()
 
 
 def test_a_kept_demo_remembers_what_was_approved_also_inside_a_repository(retro, project):
@@ -85,7 +103,7 @@ def test_output_lands_in_the_callers_folder(retro, home, option):
 def test_so_does_output_with_a_default_name(retro, home):
     retro("demo", "export", "--format", "jsonl")
 
-    assert (home / "retro-tables" / "sessions").is_dir()
+    assert (home / "retro-demo-tables" / "sessions").is_dir()
 
 
 def test_an_error_suggests_the_demo_and_leaves_the_process_as_it_was(retro, home):

@@ -62,9 +62,10 @@ def test_evidence_stands_among_the_steps_around_it(demo, report):
 
 
 def test_every_command_works_as_printed(demo, report, retro):
-    """Without its record, the ignored line is one that retro does not follow yet."""
+    """Without its record and its guard, the ignored line is one that retro does not follow yet."""
     tracked = report()[0]
     os.remove(".retro/lessons/keep-hooks.toml")
+    retro("guard", "remove", "no-verify")
     content = report()[0]
     commands = [one["command"] for part in ("findings", "lessons", "guards") for one in content[part]]
 
@@ -174,7 +175,7 @@ def test_without_history_nothing_is_written(project, retro):
     assert not (project / "retro-report.html").exists()
 
 
-@pytest.mark.parametrize(("out", "advice"), [("CLAUDE.md", "left alone"), ("no/such/report.html", "no folder")])
+@pytest.mark.parametrize(("out", "advice"), [("CLAUDE.md", "left alone"), ("CLAUDE.md/report.html", "Cannot write")])
 def test_a_bad_place_for_it_is_refused(project, retro, out, advice):
     Claude(project).person("Hello").save()
     (project / "CLAUDE.md").write_text("# Shop\n")
@@ -183,13 +184,24 @@ def test_a_bad_place_for_it_is_refused(project, retro, out, advice):
     assert (project / "CLAUDE.md").read_text() == "# Shop\n"
 
 
-def test_open_shows_it_in_the_users_own_browser_also_from_the_demo(retro, home, monkeypatch):
+@pytest.mark.parametrize("command", ["report", "digest"])
+def test_a_missing_folder_is_made(project, retro, command):
+    Claude(project).person("Hello").save()
+
+    retro(command, "--out", "not/yet/there.html")
+
+    assert (project / "not" / "yet" / "there.html").stat().st_size
+
+
+def test_open_shows_it_in_the_users_own_browser_also_from_the_demo(retro, home, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     opened = []
     monkeypatch.setattr(webbrowser, "open", lambda address: opened.append((address, os.environ["HOME"])))
 
     shown = retro("demo", "report", "--open")
 
-    assert opened == [((home / "retro-report.html").as_uri(), str(home))]
+    (report,) = tmp_path.glob("retro-demo-*/retro-demo-report.html")
+    assert opened == [(report.as_uri(), str(home))] and not list(home.glob("*.html"))
     assert "No browser could be started" in shown.err
 
 

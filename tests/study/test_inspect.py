@@ -254,7 +254,7 @@ def test_a_command_that_failed_is_not_a_rule_that_was_followed(project, retro, s
 
     shown = retro("inspect", "--skill", "ship").out
 
-    assert "[needs judgment: the call that ran it failed" in shown and "[needs judgment]" not in shown
+    assert "[for you to check: the call that ran it failed" in shown and "[for you to check]" not in shown
 
 
 def test_a_rule_cites_the_call_that_is_closest_to_its_command(project, retro):
@@ -497,7 +497,7 @@ def test_a_study_resumes_from_its_log_and_sums_up_only_after_reading_it(note, in
     note(summary)
     report = inspect("--report").out
     assert "In sum." in report and "It looked first." in report and "late fix" not in report and str(log) in report
-    assert "is empty" in inspect("--restart").out and "In sum." in log.with_suffix(".1.jsonl").read_text()
+    assert "Nothing is noted" in inspect("--restart").out and "In sum." in log.with_suffix(".1.jsonl").read_text()
 
 
 def test_the_report_holds_all_of_a_recommended_fix(project, confirmed, note, report):

@@ -21,6 +21,7 @@ from agent_retro.interview.ledger import Outcome
 from agent_retro.views.batch import NOTHING_WAITS, QUIET, batch_json, closing_line, question_lines, recap_lines
 from agent_retro.views.output import echo, print_json, styled
 from agent_retro.views.proposal import proposal_json, proposal_text
+from agent_retro.views.suggestions import suggesting
 
 
 @click.command()
@@ -33,7 +34,7 @@ def _recap(history: History, session: str | None, anew: bool, as_json: bool) -> 
     if as_json:
         print_json({**batch_json(batch), "unsaved": unsaved or None})
     elif not batch.sessions:
-        echo(NOTHING_WAITS)
+        echo(suggesting(NOTHING_WAITS))
     else:
         echo("\n".join([*recap_lines(batch), "", *question_lines(batch), ""]))
         if unsaved:
@@ -43,7 +44,7 @@ def _recap(history: History, session: str | None, anew: bool, as_json: bool) -> 
         else:
             echo("`retro batch answer N TEXT` keeps an answer. `retro batch finish` or `retro batch skip` closes this.")
             if not current_session():
-                echo("At a terminal, `retro interview` asks the questions one at a time.")
+                echo(suggesting("At a terminal, `retro interview` asks the questions one at a time."))
 
 
 def _named(history: History, name: str) -> str:

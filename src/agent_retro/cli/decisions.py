@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import click
 
@@ -13,18 +15,27 @@ from agent_retro.lessons.model import Proposal
 from agent_retro.lessons.store import find_proposal
 from agent_retro.views.output import echo, print_json
 from agent_retro.views.proposal import proposal_json
+from agent_retro.views.suggestions import carrying, place_words
 
 # A proposal carries its evidence. The flags that found it may still be repeated, as scripts and agents will.
 _SCOPE_FLAGS = (
-    click.option("--from", multiple=True, hidden=True, expose_value=False),
-    click.option("--all-projects", "--all", is_flag=True, hidden=True, expose_value=False),
+    click.option("--from", "sources", multiple=True, hidden=True),
+    click.option("--all-projects", is_flag=True, hidden=True),
+    click.option("--all", is_flag=True, hidden=True, expose_value=False),
 )
 
 
 def ignores_scope(command: Callable[..., None]) -> Callable[..., None]:
+    """The scope reaches only the commands that this one suggests."""
+
+    @functools.wraps(command)
+    def with_flags(*arguments: Any, sources: tuple[str, ...], all_projects: bool, **others: Any) -> None:
+        with carrying(place_words(sources, all_projects)):
+            command(*arguments, **others)
+
     for option in _SCOPE_FLAGS:
-        option(command)
-    return command
+        option(with_flags)
+    return with_flags
 
 
 def decide_each(

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from agent_retro.base.atomic import write_atomic
 from agent_retro.cli.options import json_option
+from agent_retro.cli.saving import save_out
 from agent_retro.cli.scope import reads_history
 from agent_retro.history.history import History
 from agent_retro.lessons.page import gather_page
@@ -34,7 +34,7 @@ def command(history: History, budget: int, out: Path | None, as_json: bool) -> N
     """
     digest = write_digest(gather_page(history, None), budget)
     if out:
-        write_atomic(out, plain(digest.markdown).encode())
+        save_out(str(out), plain(digest.markdown).encode())
     if as_json:
         print_json({**vars(digest), "budget": budget, "file": out and out.absolute()})
     else:

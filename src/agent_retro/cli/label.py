@@ -16,6 +16,7 @@ from agent_retro.signals.pushback.teaching import Label, load_labels, save_label
 from agent_retro.transcripts.model import Session, Step
 from agent_retro.views.output import echo, print_json, styled
 from agent_retro.views.steps import citation
+from agent_retro.views.suggestions import suggesting
 
 _KINDS = {kind.replace(" ", "-"): kind for kind in typing.get_args(Kind) if kind}
 
@@ -104,7 +105,7 @@ def _show(history: History, messages: list[tuple[Session, Step]], as_json: bool)
         verdict += ", durable" * reaction.durable + ", by the detector" * (not reaction.labelled)
         echo(f"{styled(citation(session, step.number), 'faint')}  {verdict}: {one_line(step.text, 100)}")
     if not rows:
-        echo("No labels here. Add one with `retro label SESSION:STEP --pushback`.")
+        echo(suggesting("No labels here. Add one with `retro label SESSION:STEP --pushback`."))
 
 
 def _label_json(session: Session, step: Step, reaction: Reaction) -> dict[str, object]:

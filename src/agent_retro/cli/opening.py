@@ -13,6 +13,7 @@ from agent_retro.base.projects import find_project
 from agent_retro.base.repository import is_excluded
 from agent_retro.base.settings import settings_file
 from agent_retro.base.text import count
+from agent_retro.cli.sources import missing_sources, remember_sources
 from agent_retro.history.database import Database, index_file, is_damage, is_unwritable
 from agent_retro.history.history import History
 from agent_retro.history.packing import DamagedRecordError
@@ -40,6 +41,9 @@ def open_history(scope: Scope, *, required: bool = True, quiet: bool = False) ->
                 remark(f"Nothing is saved in this run: {database.unsaved}.")
             elif not quiet and history.stored_sessions():
                 _say_once_where_history_is_kept()
+            remember_sources(history)
+            if not quiet and (missing := missing_sources(history)):
+                remark(missing)
             if required and not history.sessions():
                 raise NoTranscriptsError(_nothing_found(history))
             yield history

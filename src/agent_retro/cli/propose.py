@@ -2,9 +2,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shlex
 import sys
-from datetime import datetime
 from typing import Any
 
 import click
@@ -16,7 +14,6 @@ from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import reads_history
 from agent_retro.findings.lookup import find_finding
 from agent_retro.history.history import History
-from agent_retro.history.scope import Scope
 from agent_retro.instructions.loading import load_instructions
 from agent_retro.lessons.drafting import drafted, replacing
 from agent_retro.lessons.model import Proposal
@@ -25,6 +22,7 @@ from agent_retro.lessons.request import MAX_REQUEST_BYTES, TARGETS, Request, par
 from agent_retro.lessons.store import find_proposal
 from agent_retro.views.output import echo, print_json
 from agent_retro.views.proposal import proposal_json, proposal_text
+from agent_retro.views.suggestions import suggested, suggesting
 
 
 @click.command()
@@ -67,6 +65,8 @@ def command(history: History, name: str | None, source: str | None, dry_run: boo
     """
     if not name and not source:
         raise click.UsageError("Name a finding, or give --file.")
+    if name and not name.startswith(("f-", "p-")) and not os.path.isfile(name):
+        _refuse_session(history, name)
     earlier = _earlier(history, name) if name and not name.startswith("f-") else None
     request = _read(source) if source else earlier.request if earlier and earlier.request else Request()
     replacement = given.pop("replace")
@@ -82,7 +82,7 @@ def command(history: History, name: str | None, source: str | None, dry_run: boo
         finding = find_finding(history, wanted)
         if replacement is not None:
             request.edits = [replacing(finding, replacement)]
-        request = drafted(load_instructions(history.project), finding, request, _scope_options(history.scope))
+        request = drafted(load_instructions(history.project), finding, request)
     proposal = propose(history, request, finding, save=not dry_run, replaces=earlier)
     if as_json:
         print_json({**proposal_json(proposal), "saved": not dry_run})
@@ -93,19 +93,22 @@ def command(history: History, name: str | None, source: str | None, dry_run: boo
     if dry_run:
         echo("This was a dry run, and nothing was kept.")
     else:
-        echo(
-            f"Nothing is written yet. `retro apply {proposal.id}` approves it; `retro review` lets you reword it first."
-        )
+        choices = f"`retro apply {proposal.id}` approves it; `retro review` lets you reword it first."
+        echo(suggesting(f"Nothing is written yet. {choices}"))
 
 
-def _scope_options(scope: Scope) -> str:
-    """As they are typed. An id means a finding only within the same scope."""
-    words = ["--all-projects"] * scope.all_projects
-    words += [word for path in scope.sources for word in ("--from", str(path))]
-    words += [word for agent in scope.agents for word in ("--agent", agent)]
-    for option, moment in (("--since", scope.since), ("--until", scope.until)):
-        words += [option, datetime.fromtimestamp(moment).isoformat(timespec="seconds")] if moment else []
-    return "".join(f" {shlex.quote(word)}" for word in words)
+def _refuse_session(history: History, name: str) -> None:
+    """The page shows single events by their citations, which look like something to propose from."""
+    try:
+        session = history.session(name.partition(":")[0])
+    except RetroError:
+        return
+    raise RetroError(
+        f"{name} is {'a step of ' * (':' in name)}a session, not a finding. To draw a lesson from one session:\n"
+        f"  {suggested(f'retro inspect {session.short}')}  study it\n"
+        f"  {suggested('retro interview')}  answer a few questions about recent work\n"
+        "Or cite the step in a file of your own: `retro propose --help` shows one."
+    )
 
 
 def _earlier(history: History, name: str) -> Proposal:

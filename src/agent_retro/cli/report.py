@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 import msgspec
 
-from agent_retro.base.atomic import write_atomic
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import count
 from agent_retro.cli.options import json_option
+from agent_retro.cli.saving import save_out
 from agent_retro.cli.scope import reads_history
 from agent_retro.history.history import History
 from agent_retro.views.output import echo, print_json, remark
@@ -41,7 +41,7 @@ def command(history: History, out: Path | None, show: bool, no_quotes: bool, lim
     path = _target(out)
     report = gather_report(history, limit=limit, quotes=not no_quotes)
     content = render(report).encode()
-    write_atomic(path, content)
+    save_out(os.fspath(path), content)
     if as_json:
         print_json({"out": path, "bytes": len(content), **msgspec.structs.asdict(report)})
     else:
@@ -60,8 +60,6 @@ def _target(out: Path | None) -> Path:
     path = Path(os.path.abspath(os.path.expanduser(out or "")))
     if path.is_dir():
         path /= DEFAULT_NAME
-    if not path.parent.is_dir():
-        raise RetroError(f"There is no folder {path.parent}. Create it, or give --out another path.")
     replaceable = path.is_file() and (path.suffix.lower() in (".html", ".htm") or not path.stat().st_size)
     if path.exists() and not replaceable:
         raise RetroError(f"{path} exists and is not an HTML file, so it was left alone. Give --out another path.")

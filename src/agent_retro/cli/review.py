@@ -1,28 +1,45 @@
 from __future__ import annotations
 
+import shutil
 import sys
 from collections.abc import Sequence
 
 import click
-import msgspec
 
 from agent_retro.base.errors import RetroError
+from agent_retro.cli.completing import proposal_ids
 from agent_retro.cli.options import json_option
+from agent_retro.cli.rewording import ask, reworded
 from agent_retro.cli.scope import reads_history
 from agent_retro.history.history import History
+from agent_retro.instructions.loading import load_instructions
 from agent_retro.lessons import approval
 from agent_retro.lessons.model import Proposal
 from agent_retro.lessons.proposing import propose
-from agent_retro.lessons.request import TARGETS, parse_request
 from agent_retro.lessons.store import find_proposal, list_proposals
 from agent_retro.views.output import echo, print_json, styled
-from agent_retro.views.proposal import applied_text, proposal_json, proposal_line, proposal_text
+from agent_retro.views.proposal import (
+    applied_text,
+    folded_files,
+    proposal_json,
+    proposal_line,
+    proposal_text,
+    tally_text,
+)
+from agent_retro.views.suggestions import suggesting
 
-_CHOICES = {"a": "approve", "e": "edit", "d": "defer", "x": "dismiss", "q": "quit"}
+_CHOICES = {
+    "a": ("approve", "write it; `retro undo` takes it back"),
+    "e": ("edit", "reword it, and see it again before you decide"),
+    "s": ("show", "the whole diff, with retro's own record"),
+    "d": ("defer", "not now; the next review asks again"),
+    "x": ("dismiss", "put it away, with its finding"),
+    "q": ("quit", "stop here; the rest keep waiting"),
+}
 
 
 @click.command()
-@click.argument("names", metavar="[ID]...", nargs=-1)
+@click.argument("names", metavar="[ID]...", nargs=-1, shell_complete=proposal_ids)
 @click.option("--list", "only_list", is_flag=True, help="A line for every proposal, also the decided ones.")
 @json_option
 @reads_history(required=False)
@@ -41,11 +58,11 @@ def command(history: History, names: tuple[str, ...], only_list: bool, as_json: 
     if as_json:
         print_json({"proposals": [proposal_json(proposal) for proposal in proposals]})
     elif not proposals:
-        echo("No proposal is open. `retro` lists the findings, and `retro propose ID` drafts a proposal for one.")
+        echo(suggesting("No proposal is open. `retro` lists the findings, and `retro propose ID` drafts one."))
     elif only_list:
         echo("\n".join(map(proposal_line, proposals)))
     elif any(proposal.state == "applied" for proposal in walk(history, proposals)) and not names:
-        echo("`retro finish` closes the retrospective.")
+        echo(suggesting("`retro finish` closes the retrospective."))
 
 
 def walk(history: History, proposals: Sequence[Proposal]) -> list[Proposal]:
@@ -55,62 +72,54 @@ def walk(history: History, proposals: Sequence[Proposal]) -> list[Proposal]:
     for position, proposal in enumerate(proposals):
         if len(proposals) > 1:
             echo(styled(f"── {position + 1} of {len(proposals)} ".ljust(60, "─"), "faint"))
-        echo(proposal_text(proposal) + "\n")
-        if attended and proposal.waiting:
+        asking = attended and proposal.waiting
+        echo((_at_terminal(proposal) if asking else proposal_text(proposal)) + "\n")
+        if asking:
             decided[position], going_on = _decide(history, proposal)
+            echo()
             if not going_on:
                 break
-            echo()
-    if not attended and (waiting := [proposal.id for proposal in proposals if proposal.waiting]):
-        echo(f"There is no terminal to ask at, so nothing was written. To approve: retro apply {' '.join(waiting)}")
+    if waiting := [proposal.id for proposal in proposals if proposal.waiting]:
+        unasked = f"There is no terminal to ask at, so nothing was written. To approve: retro apply {' '.join(waiting)}"
+        echo(
+            tally_text([now for was, now in zip(proposals, decided, strict=True) if was.waiting])
+            if attended
+            else unasked
+        )
     return decided
+
+
+def _at_terminal(proposal: Proposal, *, brief: bool = True) -> str:
+    return proposal_text(proposal, width=shutil.get_terminal_size().columns - 1, brief=brief)
 
 
 def _decide(history: History, proposal: Proposal) -> tuple[Proposal, bool]:
     """The proposal as decided, and whether to go on. There is no default, so a stray Enter approves nothing."""
-    project = history.project
+    project, refused = history.project, None
     while True:
-        choices = {key: word for key, word in _CHOICES.items() if proposal.request or word != "edit"}
-        answer = click.prompt(", ".join(f"[{key}] {word}" for key, word in choices.items())).strip().lower()
-        choice = choices.get(answer, answer)
+        lacking = {"edit": not proposal.request, "show": not folded_files(proposal)}
+        choices = {key: choice for key, choice in _CHOICES.items() if not lacking.get(choice[0])}
+        answer = click.prompt(", ".join(f"[{key}] {word}" for key, (word, _) in choices.items())).strip().lower()
+        choice = next((word for key, (word, _) in choices.items() if answer in (key, word)), "")
         try:
             if choice == "approve":
                 proposal = approval.apply(project, proposal.id)
                 echo(applied_text(proposal))
                 return proposal, True
-            if choice == "defer":
-                return approval.defer(project, proposal.id, _ask("Why not now? (optional)", "")), True
-            if choice == "dismiss":
-                return approval.dismiss(project, proposal.id, _ask("Why?")), True
+            if choice in ("defer", "dismiss"):
+                decide = approval.defer if choice == "defer" else approval.dismiss
+                return decide(project, proposal.id, ask("Why? (optional)", "")), True
             if choice == "quit":
                 return proposal, False
-            if choice == "edit":
-                proposal = _reworded(history, proposal)
-                echo(f"\n{proposal_text(proposal)}\n")
+            if choice == "edit" and proposal.request:
+                # What was refused is offered again, so that nothing typed is lost.
+                refused = reworded(load_instructions(project), refused or proposal.request)
+                proposal, refused = propose(history, refused, replaces=proposal), None
+            if choice in ("edit", "show"):
+                echo(f"\n{_at_terminal(proposal, brief=choice == 'edit')}\n")
+            else:
+                echo("\n".join(f"  {key}  {word:<8} {meaning}" for key, (word, meaning) in choices.items()))
         except RetroError as error:
-            echo(styled(str(error), "bad"))
-
-
-def _reworded(history: History, proposal: Proposal) -> Proposal:
-    """A lesson is reworded at the prompt, and edits in the user's editor. Either is checked like a new request."""
-    request = proposal.request
-    if request is None:
-        raise RetroError("This proposal was made by code, and has no wording to edit.")
-    if request.edits or request.steps:
-        text = click.edit(msgspec.json.format(msgspec.json.encode(request)).decode(), extension=".json")
-        request = parse_request(text, "The edited proposal") if text else request
-    else:
-        lesson = _ask("Lesson", request.lesson)
-        target = click.prompt("Target", default=request.target, type=click.Choice(TARGETS))
-        request = msgspec.structs.replace(request, lesson=lesson, target=target)
-        if target == "rule":
-            request.paths = _ask("Paths, separated by spaces", " ".join(request.paths) or None).split()
-        elif target in ("role", "briefing"):
-            request.role = _ask("Role", request.role or None)
-        elif target == "skill":
-            request.skill = _ask("Skill", request.skill or None)
-    return propose(history, request, replaces=proposal)
-
-
-def _ask(question: str, default: str | None = None) -> str:
-    return str(click.prompt(question, default=default, show_default=bool(default))).strip()
+            echo(styled(suggesting(str(error)), "bad"))
+            if choice == "edit":
+                echo("Your edit was not taken: [e] edits again, and [a] would write the earlier wording, shown above.")

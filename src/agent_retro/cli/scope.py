@@ -19,6 +19,7 @@ from agent_retro.cli.opening import open_history
 from agent_retro.history.scope import Scope
 from agent_retro.transcripts.readers import READERS
 from agent_retro.views.output import remark
+from agent_retro.views.suggestions import carrying, place_words
 
 Command = Callable[..., Any]
 
@@ -98,11 +99,22 @@ def reads_history(command: Command | None = None, /, *, required: bool = True, o
         with contextlib.ExitStack() as stack:
             paths = tuple(_source(source, stack) for source in dict.fromkeys(sources))
             scope = Scope(all_projects, paths, since, until, agents, tuple(filter(None, excluded + own)), show_all)
+            stack.enter_context(carrying(place_words(sources, all_projects), _filter_words(scope)))
             return command(history=stack.enter_context(open_history(scope, required=required)), **others)
 
     for option in reversed(_OPTIONS):
         option(with_history)
     return with_history
+
+
+def _filter_words(scope: Scope) -> list[str]:
+    words = [word for agent in scope.agents for word in ("--agent", agent)]
+    for option, seconds in (("--since", scope.since), ("--until", scope.until)):
+        if seconds:
+            moment = datetime.datetime.fromtimestamp(seconds)
+            day = moment.date() - datetime.timedelta(option == "--until")
+            words += [option, str(day) if moment.time() == datetime.time() else moment.isoformat(timespec="seconds")]
+    return words
 
 
 def _source(source: str, stack: contextlib.ExitStack) -> str:

@@ -6,6 +6,7 @@ import click
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import count, one_line
+from agent_retro.cli.completing import session_ids
 from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import reads_history
 from agent_retro.history.history import History
@@ -13,6 +14,7 @@ from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
 from agent_retro.views.output import echo, print_json, styled
 from agent_retro.views.sessions import session_json
 from agent_retro.views.steps import citation, session_heading, step_block, step_json, step_line, thread_lines
+from agent_retro.views.suggestions import suggesting
 
 _CITATION = re.compile(r"(.+):(\d{1,15})(?:-(\d{1,15}))?")
 _OUTLINE_STEPS = 120
@@ -22,7 +24,7 @@ _NEIGHBOUR_CHARACTERS = 500
 
 
 @click.command()
-@click.argument("name", metavar="ID")
+@click.argument("name", metavar="ID", shell_complete=session_ids)
 @click.option("--context", "-C", type=click.IntRange(0, 1000), default=3, show_default=True, help="Steps on each side.")
 @click.option("--full", is_flag=True, help="Every step of a session, and all the stored text of a step.")
 @json_option
@@ -100,7 +102,7 @@ def _show_session(history: History, session: Session, full: bool, as_json: bool)
         hint = (
             f"{len(shown)} of {count(len(steps), 'step')}. `retro show {session.short}:N` opens one; --full lists all."
         )
-        echo("\n" + styled(hint, "faint"))
+        echo("\n" + styled(suggesting(hint), "faint"))
 
 
 def _outline(steps: list[Step]) -> list[Step]:

@@ -56,6 +56,10 @@ class History:
         """All that the index holds, of any project and from any source."""
         return [stored.session for stored in self._stored.values()]
 
+    def given_sessions(self) -> list[Session]:
+        """Those that the index holds only because --from once named them."""
+        return [stored.session for stored in self._stored.values() if not stored.found]
+
     def elsewhere(self, limit: int) -> History:
         """The latest sessions that the index holds of other projects, as far as their signals are up to date."""
         other = copy.copy(self)

@@ -109,7 +109,7 @@ def check_novelty(instructions: Instructions, request: Request, agents: Sequence
     similar = sorted((one for one in scored if one[0] >= NEAR_DUPLICATE), key=lambda one: -one[0])
     notes: dict[Line, str] = {}
     for _, text, line in similar[:_MOST_POINTED_OUT]:
-        shown = f"{line.place}: {one_line(text, 120)}"
+        shown = f"{line.place}: “{one_line(text, 120)}”"
         if opposed(request.lesson, text):
             notes.setdefault(line, f"It may contradict {shown}")
             continue
@@ -123,13 +123,12 @@ def check_novelty(instructions: Instructions, request: Request, agents: Sequence
     return list(notes.values())
 
 
-def ignored_error(place: str, finding: Finding | None = None, options: str = "") -> RetroError:
-    """`options` are those that found the finding."""
+def ignored_error(place: str, finding: Finding | None = None) -> RetroError:
     tracked = finding.id if finding and finding.trigger else f"{shlex.quote(place)} --command 'THE MISTAKEN COMMAND'"
     return RetroError(
         f"This is already written at {place}, and was ignored since. A duplicate in firmer words would not help.\n"
-        "`retro lessons next` escalates it. If retro does not follow that line yet, start with:\n"
-        f"  retro lessons track {tracked}{options}"
+        "Give the agent something more specific, or measure the line and see what else can be done:\n"
+        f"  retro lessons track {tracked}"
     )
 
 

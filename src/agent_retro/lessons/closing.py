@@ -55,6 +55,7 @@ def closing_of(history: History, findings: Sequence[Finding], deferred: Mapping[
     if unknown := deferred.keys() - {one.id for one in waiting} - {finding.id for finding in findings}:
         raise RetroError(f"{min(unknown)} is neither a finding nor a waiting proposal, so it cannot be deferred.")
     sessions = [session for session in history.sessions() if session.agent != "interview"]
+    _check_scope(history, applied)
     new = set(selection.new_sessions)
     routes: list[Route] = ["pasted" if session.agent == "pasted" else "transcripts" for session in sessions]
     shared = uses_agents_folder(project)
@@ -84,8 +85,24 @@ def close(
         closing = closing_of(history, findings, deferred)
         covered = [] if closing.held_back else [session for session in closing.sessions if session.agent != "pasted"]
         written = Write(closing.path, None, report(closing).encode(), 0o666 if closing.shared else 0o600)
-        commit([written, *advancing(history.project, covered, closing.time)])
+        # Approvals are not used up by a report that read none of the sessions behind them.
+        unread = not closing.sessions and any(one.route == "transcripts" and one.sessions for one in closing.applied)
+        commit([written, *([] if unread else advancing(history.project, covered, closing.time))])
     return closing
+
+
+def _check_scope(history: History, applied: list[Proposal]) -> None:
+    """Closing over other sessions than those behind the approvals would use them up, and mark the wrong ones."""
+    cited = {name for proposal in applied if proposal.route == "transcripts" for name in proposal.sessions}
+    stored = [one for one in history.stored_sessions() if one.id in cited and one.agent != "interview"]
+    # Where the transcripts are gone, no --from can name them again.
+    stored = [one for one in stored if any(map(os.path.exists, one.files))]
+    read = {session.id for session in history.sessions()}
+    if stored and all(one.id not in read and history.scope.admits(one) for one in stored):
+        raise RetroError(
+            "What was applied rests on sessions that this run does not read, so nothing was closed. "
+            "Finish with the same --from or --all-projects as the retrospective had."
+        )
 
 
 def _held_back(sessions: list[Session], applied: list[Proposal]) -> str:

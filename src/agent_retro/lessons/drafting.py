@@ -27,10 +27,10 @@ _DEFINITION = re.compile(r"\s*[-*] `[^`]+`(?::| [-–—]) ")
 _ROUTINE_CHARACTERS = 240
 
 
-def drafted(instructions: Instructions, finding: Finding, given: Request, options: str = "") -> Request:
+def drafted(instructions: Instructions, finding: Finding, given: Request) -> Request:
     """The request for a finding. What the user has `given` overrides the draft.
 
-    Where there is no draft, the error has the command to type, with the `options` that found the finding.
+    Where there is no draft, the error has the command to type.
     """
     request = msgspec.structs.replace(given, finding=finding.id)
     request.why = given.why or finding_reason(finding)
@@ -39,7 +39,7 @@ def drafted(instructions: Instructions, finding: Finding, given: Request, option
         return request
     place = f"{finding.place.file}:{finding.place.line}" if finding.place else "the instructions"
     if finding.status == "ignored":
-        raise ignored_error(place, finding, options)
+        raise ignored_error(place, finding)
     if finding.status == "covered":
         raise RetroError(f"{finding.id} needs no proposal: {place} covers it.")
     if finding.remedy in _ELSEWHERE and given.target == "auto":
@@ -53,7 +53,7 @@ def drafted(instructions: Instructions, finding: Finding, given: Request, option
     if finding.kind == "routine" and given.target in ("auto", "skill"):
         _sketch_skill(instructions, finding, request)
     if not request.edits and (not request.lesson or _ELIDED_VALUE.search(request.lesson)):
-        raise RetroError(_how_to_word(finding, f"retro propose {finding.id}{options}"))
+        raise RetroError(_how_to_word(finding, f"retro propose {finding.id}"))
     return request
 
 
@@ -95,10 +95,10 @@ def _how_to_word(finding: Finding, command: str) -> str:
             f"{finding.place.file}:{finding.place.line} misleads, and no session shows what it should say. "
             f"Correct it here, or give '' to delete it:\n  {command} --replace={shlex.quote(finding.place.text)}"
         )
-    quotes = [f"  {one_line(cited.quote, 200)}" for cited in finding.evidence if cited.by == "person"][:3]
+    quotes = [f"  “{one_line(cited.quote, 200)}”" for cited in finding.evidence if cited.by == "person"][:3]
     if finding.lesson:
         ask, lesson = "Put the right value in place of the …:", finding.lesson
-        quotes = [f"  {one_line(one.quote, 200)}" for one in finding.evidence if re.search(r"[A-Z]=", one.quote)][:2]
+        quotes = [f"  “{one_line(one.quote, 200)}”" for one in finding.evidence if re.search(r"[A-Z]=", one.quote)][:2]
     else:
         ask, lesson = "Say what the agent should do:", "One general line."
     hint = finding.subject.get("advice") or finding.subject.get("note")

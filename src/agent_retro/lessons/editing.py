@@ -56,6 +56,33 @@ def pinned(instructions: Instructions, edit: Edit) -> Edit:
     return msgspec.structs.replace(edit, old="".join(lines[edit.line - 1 : edit.line]))
 
 
+def whole_lines(instructions: Instructions, edits: Sequence[Edit]) -> list[Edit]:
+    """The same change, with `old` and `new` as the whole lines before and after. Edits of one line become one."""
+    widened: list[Edit] = []
+    for file in dict.fromkeys(edit.file for edit in edits):
+        name, own = _prose_file(instructions, file), [edit for edit in edits if edit.file == file]
+        if any(edit.delete and not edit.old and not edit.line for edit in own):
+            widened.append(Edit(file, delete=True))
+            continue
+        text = read_document(checked_target(instructions, name)).text
+        done = len(text) + 1
+        for (start, end), edit in sorted(((_span(name, text, one), one) for one in own), key=lambda pair: -pair[0][0]):
+            end -= text[start:end].endswith("\n")
+            first, last = text.rfind("\n", 0, start) + 1, text.index("\n", end)
+            new = text[start:end] if edit.move_to and edit.new is None else edit.new or ""
+            if end >= done:
+                later = widened.pop()
+                last, rest = done + len(later.old), (later.new or "")[end - done :]
+            else:
+                rest = text[end:last]
+            line, done = text.count("\n", 0, first) + 1, first
+            new = text[first:start] + new + rest
+            widened.append(
+                msgspec.structs.replace(edit, old=text[first:last], new=new or None, line=line, delete=not new)
+            )
+    return sorted(widened, key=lambda edit: (edit.file, edit.line))
+
+
 def _prose_file(instructions: Instructions, name: str) -> str:
     """A request is no way to write code or settings, which would run."""
     path = checked_target(instructions, name)
@@ -96,6 +123,6 @@ def _found(name: str, text: str, edit: Edit) -> tuple[int, int]:
         start = text.find(old)
     if start < 0:
         close = difflib.get_close_matches(old[:500], [line[:500] for line in lines[:5000]], 1)
-        hint = f" The closest line is: {close[0][:160]}" if close else ""
+        hint = f" The closest line is: “{close[0][:160]}”" if close else ""
         raise RetroError(f"{old[:80]!r} is not in {name}.{hint}")
     return start, start + len(old)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 import time
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -10,7 +12,7 @@ import msgspec
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import data_folder
-from agent_retro.base.projects import Project
+from agent_retro.base.projects import Project, known_projects
 from agent_retro.findings.model import Evidence
 from agent_retro.lessons.journal import Write, deciding, recover
 from agent_retro.lessons.model import Event, Proposal, State
@@ -33,6 +35,10 @@ def find_proposal(project: Project, name: str) -> Proposal:
         return proposal
     if name.startswith("f-"):
         raise RetroError(f"{name} is a finding, not a proposal. `retro propose {name}` drafts one.")
+    for other, known in known_projects().items() if re.fullmatch(r"p-[0-9a-f]+", start) else ():
+        if known.get("roots") and any(Path(data_folder(), "projects", other, "proposals").glob(f"{start}*.json")):
+            root = next(filter(os.path.isdir, known["roots"]), known["roots"][-1])
+            raise RetroError(f"{name} belongs to {Path(root).name}, not to {project.name}. Run this in {root}.")
     raise RetroError(f"There is no proposal {name} in {project.name}. `retro review --list` shows them.")
 
 

@@ -15,7 +15,7 @@ from agent_retro.instructions.wording import forbidden_words, key_words, opposed
 from agent_retro.signals.failures import Failure
 from agent_retro.signals.recovery import Recovery
 from agent_retro.signals.words.speech import own_sentences
-from agent_retro.study.replies import is_praise
+from agent_retro.study.replies import is_praise, says_what
 from agent_retro.study.requests import telling_wordings
 from agent_retro.study.runs import Message, Run
 
@@ -180,7 +180,8 @@ def _cure(failure: Failure, recovery: Recovery) -> _Cure | None:
 def _corrections(runs: Sequence[Run]) -> Iterator[Pattern]:
     for key, words, seen in _repeated([(run, message) for run in runs for message in run.corrections]):
         pattern = _pattern("correction", key, f"People correct it: “{words}”", seen)
-        pattern.lesson = f"People have had to correct this more than once: “{words}”"
+        if says_what(words):
+            pattern.lesson = f"People have had to correct this more than once: “{words}”"
         yield pattern
 
 
@@ -201,7 +202,8 @@ def _follow_ups(runs: Sequence[Run]) -> Iterator[Pattern]:
     for key, words, seen in _repeated([(run, message) for run, message in answered if message.text[:1] != "/"]):
         if len(seen) >= least and not is_praise(words):
             pattern = _pattern("follow-up", key, f"People then ask: “{words}”", seen)
-            pattern.lesson = f"When this skill has finished, people often go on with: “{words}”"
+            if says_what(words):
+                pattern.lesson = f"When this skill has finished, people often go on with: “{words}”"
             yield pattern
 
 

@@ -37,6 +37,14 @@ _TAKES_UP = re.compile(
 )
 _GREETING = re.compile(r"(?i)\W*good (?:morning|afternoon|evening|day)")
 _GESTURES = ("yes", "go ahead", "continue", "commit and push", "create a pull request", "please fix it", "do both")
+# These halt the agent or complain, and would fit any task.
+_HALTING_WORDS = key_words(
+    "wait stop hold hang pause moment second minute sec step back let's lets let me discuss talk think first "
+    "wrong right correct still again work working works broken fails failing try retry redo undo revert fix "
+    "that's what asked want wanted meant said told doing sure thing happened going continue ahead proceed "
+    "espera para hablemos primero sigue funciona todavía pare ainda vamos conversar "
+    "warte stopp lass uns reden erst funktioniert immer noch attends arrête discutons marche toujours pas"
+)
 _SENTENCE_END = re.compile(r"[.!?\n]\s|[。！？、]")
 
 
@@ -57,6 +65,11 @@ def reception(reply: Step, said: str) -> Reception:
 def is_praise(text: str) -> bool:
     opening = _SENTENCE_END.split(text[:200])[0]
     return bool(_PRAISE.match(text[:200])) and not forbids(opening) and not _GREETING.match(opening)
+
+
+def says_what(sentence: str) -> bool:
+    """Whether a correction names what to do or to leave, so that a later run could learn from it."""
+    return bool(key_words(sentence) - _HALTING_WORDS)
 
 
 @functools.cache

@@ -11,6 +11,7 @@ from agent_retro.interview.ledger import Entry
 from agent_retro.interview.model import Batch, Tree, Work
 from agent_retro.transcripts.model import Session
 from agent_retro.views.output import date, iso_time, styled
+from agent_retro.views.suggestions import suggesting
 
 NOTHING_WAITS = "No session waits for an interview. `retro` looks at all past sessions instead."
 QUIET = "Nothing was edited and nothing went wrong."
@@ -20,16 +21,13 @@ _COMMITS_NAMED = 3
 
 
 def recap_lines(batch: Batch) -> list[str]:
-    queued = (
-        f"; {batch.queued} more {'stays' if batch.queued == 1 else 'stay'} queued"
-        if batch.queued
-        else "; none stays queued"
-    )
+    queued = f"; {batch.queued} more {'waits' if batch.queued == 1 else 'wait'} for the next time" * bool(batch.queued)
     lines = [styled(f"{count(len(batch.sessions), 'session')} to look back on{queued}", "strong")]
     if batch.older:
-        lines.append(f"Too old to ask about: {count(batch.older, 'session')}. `retro` covers those; --since goes back.")
+        older = count(batch.older, "session")
+        lines.append(suggesting(f"Too old to ask about: {older}. `retro` covers those; --since goes back."))
     if batch.begun:
-        lines.append(f"This interview was begun on {date(batch.made)}. `retro batch --new` starts afresh.")
+        lines.append(suggesting(f"This interview was begun on {date(batch.made)}. `retro batch --new` starts afresh."))
     for work in batch.sessions:
         lines += ["", *_work_lines(work)]
     return lines + (_tree_lines(batch.tree) if batch.tree else [])

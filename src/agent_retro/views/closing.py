@@ -13,6 +13,7 @@ from agent_retro.lessons.discretion import impersonal
 from agent_retro.lessons.model import Proposal
 from agent_retro.views.output import date
 from agent_retro.views.proposal import proposal_title
+from agent_retro.views.suggestions import suggested
 
 _MOST_FINDINGS = 20
 _MOST_SESSIONS = 50
@@ -29,7 +30,7 @@ def report_text(closing: Closing) -> str:
         "",
         f"- Route: {' and '.join(_ROUTES[route] for route in closing.routes) or 'none'}",
         f"- Sessions analysed: {len(closing.sessions):,}, of which {len(new):,} new",
-        f"- Watermark: {f'not advanced, because {closing.held_back}' if closing.held_back else 'advanced'}",
+        f"- Marked as covered: {f'no, because {closing.held_back}' if closing.held_back else 'yes'}",
     ]
     deferred = [
         _proposal(closing, one) + _because(closing.deferred.get(one.id, "not reviewed yet")) for one in closing.waiting
@@ -56,8 +57,9 @@ def closed_text(closing: Closing) -> str:
     facts = f"{len(closing.applied)} applied, {len(closing.waiting)} waiting"
     start = f"Wrote {shown_name(closing.project, closing.path)}: {count(len(closing.sessions), 'session')}, {facts}."
     if closing.held_back:
-        return f"{start}\nThe watermark stays, because {closing.held_back}: the same findings will show again."
-    return f"{start}\nThe next retrospective shows only findings with new evidence; `retro --all` shows every one."
+        return f"{start}\nThe same findings will show again, because {closing.held_back}."
+    every = suggested("retro --all")
+    return f"{start}\nThe next retrospective shows only findings with new evidence; `{every}` shows every one."
 
 
 def _finding(closing: Closing, finding: Finding) -> str:

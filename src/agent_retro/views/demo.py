@@ -20,7 +20,7 @@ def demo_lines(page: Page, followed: Sequence[Followed], replays: Mapping[str, R
     lines = [
         *page_lines(page),
         "",
-        styled("Did the lessons work?", "strong") + " Mistakes per chance, with 95% intervals:",
+        styled("Did the lessons work?", "strong") + " How often it went wrong, before → after (likely range):",
     ]
     for effect in (one.effect for one in followed):
         rates = " → ".join(
@@ -36,7 +36,7 @@ def demo_lines(page: Page, followed: Sequence[Followed], replays: Mapping[str, R
         lines += [f"  {line}" for line in dict.fromkeys((told[0], told[-1]))]
         commands[f"retro guard replay {name}"] = "every call that it would have stopped"
     commands["retro report --open"] = "all of this as one HTML page"
-    return [*lines, "", *command_lines(page.history, commands)]
+    return [*lines, "", *command_lines(commands)]
 
 
 def kept_lines(demo: Demo) -> list[str]:

@@ -18,10 +18,11 @@ from agent_retro.lessons.page import Page, due_events, due_sessions
 from agent_retro.lessons.proposing import usual_target
 from agent_retro.signals.failures import Failure
 from agent_retro.signals.subagents import Delegation, roll_up
-from agent_retro.views.finding import cite, next_step, scope_reminder, spread, status_words, waste
+from agent_retro.views.finding import cite, next_step, spread, status_words, waste
 from agent_retro.views.output import date
 from agent_retro.views.page import coverage_text, extent, left_out_text, verdict_text
 from agent_retro.views.quotes import fit, fit_result
+from agent_retro.views.suggestions import suggested, suggesting
 
 DEFAULT_BUDGET = 8000
 LEAST_BUDGET = 600
@@ -100,14 +101,15 @@ def _opening(page: Page) -> list[str]:
     since = page.selection.since
     new = f"{count(len(page.selection.new_sessions), 'session')} since the last retrospective, on {date(since)}."
     summary = " ".join(filter(None, (new * bool(since), verdict_text(page), *page.notes)))
-    how = f"{_HOW_TO_READ} {scope_reminder(page.history).replace('each', 'it')}".strip()
+    how = suggesting(_HOW_TO_READ)
     paragraphs = (f"# Digest of {extent(page.history)}", how, fit(summary, 300))
     return ["\n\n".join(filter(None, (*paragraphs, "Coverage: " + fit(coverage_text(page), 500))))]
 
 
 def _closing(page: Page, sections: Sequence[Section]) -> list[str]:
     lines = [
-        f"- {section.heading}: {len(section.entries) - section.shown} of {len(section.entries)}. `{section.more}`"
+        f"- {section.heading}: {len(section.entries) - section.shown} of {len(section.entries)}. "
+        f"`{suggested(section.more)}`"
         for section in sections
         if section.shown < len(section.entries)
     ]
@@ -178,6 +180,7 @@ def _finding(history: History, instructions: Instructions, finding: Finding) -> 
 def _next(history: History, instructions: Instructions, finding: Finding) -> str:
     """What `retro propose` will do with it."""
     text = one_line(next_step(finding), 240)
+    text = suggesting(text) if finding.status == "ignored" else text
     if finding.status == "covered":
         return ""
     if finding.status == "ignored" and finding.place:

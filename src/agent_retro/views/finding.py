@@ -13,6 +13,7 @@ from agent_retro.instructions.loading import load_instructions
 from agent_retro.views.output import Tone, date, duration, iso_time, styled
 from agent_retro.views.quotes import wrap
 from agent_retro.views.steps import citation
+from agent_retro.views.suggestions import suggested, suggesting
 
 WIDTH = 100
 STATUS_TONES: dict[str, Tone] = {"wrong": "bad", "ignored": "warn", "conflicting": "warn", "covered": "good"}
@@ -65,11 +66,7 @@ def status_words(finding: Finding) -> str:
 
 
 def next_step(finding: Finding) -> str:
-    """The lesson, or what to change where a lesson would not help."""
-    if finding.status == "ignored" and finding.place:
-        check = finding.subject.get("command") if finding.subject.get("category") == "lint" else ""
-        hook = f", but a hook that runs `{check}` would" * bool(check)
-        return f"Saying it again will not help{hook}. Run `{_tracking(finding)}`; `retro lessons next` escalates it."
+    """The lesson, or what to change where a lesson would not help. An ignored finding has a `Lead` instead."""
     advice = finding.subject.get("advice", "")
     if finding.remedy in ("setting", "hook", "skill"):
         return advice or finding.lesson
@@ -77,15 +74,11 @@ def next_step(finding: Finding) -> str:
         return f"It names `{path}`: give the right path there, or take it out."
     if finding.kind in ("failure", "refusal"):
         return f"{finding.lesson} {advice}".strip()  # Their advice is the other way to mend it.
+    if finding.status == "covered":
+        return advice or finding.lesson
+    if "nearest" in finding.subject:
+        return f"{finding.lesson} {finding.subject.get('note', '')}".strip()
     return finding.lesson or advice
-
-
-def _tracking(finding: Finding) -> str:
-    """A finding's id stands for its line only together with its trigger."""
-    place = finding.place
-    if finding.trigger or not place:
-        return f"retro lessons track {finding.id}"
-    return f"retro lessons track {place.file}:{place.line} --trigger '…'"
 
 
 def lacks_instructions(history: History) -> bool:
@@ -99,7 +92,7 @@ def finding_text(history: History, finding: Finding) -> str:
     facts = [finding.id, finding.kind, count(len(finding.occurrences), "time"), *spread(finding)]
     lines = [*(styled(line, "strong") for line in wrap(finding.title, WIDTH)), " · ".join(facts), ""]
     place = f"{finding.place.file}:{finding.place.line}" if finding.place else "An instruction"
-    unchecked = finding.status == "missing" and lacks_instructions(history)
+    unchecked = finding.status == "missing" and "nearest" not in finding.subject and lacks_instructions(history)
     details = (
         ("Cost", waste(finding, tokens=True)),
         ("Rules", finding.subject.get("rules", "")),
@@ -150,6 +143,8 @@ def evidence_json(history: History, evidence: Evidence) -> dict[str, object]:
 def _status_sentence(finding: Finding) -> str:
     if finding.kind == "routine" and finding.status == "covered":
         return "{place} describes it already:"
+    if finding.status == "missing" and "nearest" in finding.subject:
+        return "It is written down only in part, or where agents do not always read it."
     return _STATUSES[finding.status]
 
 
@@ -171,11 +166,14 @@ def _sessions(history: History, finding: Finding) -> list[str]:
 def _commands(history: History, finding: Finding) -> list[str]:
     commands = {f"retro show {cite(history, one)}": "the steps around a quote" for one in finding.evidence[:1]}
     if finding.status == "ignored":
-        commands[_tracking(finding)] = "measure the line; `retro lessons next` then offers the next rung"
+        from agent_retro.lessons.leads import find_leads
+
+        for lead in find_leads(history.project, [finding]).values():
+            commands[lead.command] = f"{lead.situation} This {lead.outcome}."
     elif finding.status != "covered" and finding.remedy not in ("setting", "hook"):
         commands[proposing(finding)] = "draft a change; nothing is written until you approve it"
     commands[f"retro dismiss {finding.id}"] = "put it away"
-    return command_lines(history, commands)
+    return command_lines(commands)
 
 
 def proposing(finding: Finding) -> str:
@@ -184,22 +182,8 @@ def proposing(finding: Finding) -> str:
     return f"retro propose {finding.id}" + ("" if worded else " --lesson '…'")
 
 
-def scope_reminder(history: History) -> str:
-    """An id means a finding only within the same scope."""
-    scope = history.scope
-    given = {
-        "--from": scope.sources,
-        "--all-projects": scope.all_projects,
-        "--since": scope.since,
-        "--until": scope.until,
-        "--agent": scope.agents,
-    }
-    options = " and ".join(option for option, value in given.items() if value)
-    return f"Give each the same {options}." if options else ""
-
-
-def command_lines(history: History, commands: dict[str, str]) -> list[str]:
+def command_lines(commands: dict[str, str]) -> list[str]:
     """Commands to run next, each with what it does."""
-    width = max(map(len, commands))
-    lines = [f"  {styled(command.ljust(width), 'accent')}  {what}" for command, what in commands.items()]
-    return lines + [styled(f"  {reminder}", "faint") for reminder in [scope_reminder(history)] if reminder]
+    typed = {suggested(command): suggesting(what) for command, what in commands.items()}
+    width = max(map(len, typed))
+    return [f"  {styled(command.ljust(width), 'accent')}  {what}" for command, what in typed.items()]

@@ -21,6 +21,7 @@ MAX_LISTED_STEPS = 8
 MAX_EVENT_STEPS = 24
 
 _WEIGHT: tuple[EventKind, ...] = ("correction", "late fix", "deviation", "question", "iteration")
+_MARK_WORDS = {"needs judgment": "for you to check"}
 _MARK_TONES: dict[Mark, Tone] = {"seen": "good", "not seen": "warn", "broken": "bad", "needs judgment": "faint"}
 
 
@@ -99,16 +100,16 @@ def overview_lines(overview: Overview) -> list[str]:
         lines.append(f"As described: {overview.description}")
     if request := overview.first_request:
         lines.append(f"First request ({steps_text(request.steps)}): {request.text}")
-    lines.append(f"Outcome of its last turn: {overview.outcome}; {overview.outcome_reason} (needs judgment)")
+    lines.append(f"Outcome of its last turn: {overview.outcome}; {overview.outcome_reason} (a guess)")
     lines += ["", styled("Skills used", "strong"), *_skill_lines(overview)]
     if overview.maybe_skipped:
-        lines += ["", styled("Installed, unused and perhaps fitting (needs judgment)", "strong")]
+        lines += ["", styled("Installed, unused and perhaps fitting (a guess)", "strong")]
         lines += [
             f"  {one.skill} (task: {one.task}; rework at {steps_text(one.steps)}): {one_line(one.description, 140)}"
             for one in overview.maybe_skipped
         ]
     if overview.went_well:
-        lines += ["", styled("What went well (needs judgment)", "strong")]
+        lines += ["", styled("What went well (a guess)", "strong")]
         lines += [f"  {remark.text} ({steps_text(remark.steps)})" for remark in overview.went_well]
     tally = ", ".join(
         count(number, kind, "late fixes" * (kind == "late fix")) for kind, number in overview.events.items()
@@ -117,13 +118,14 @@ def overview_lines(overview: Overview) -> list[str]:
     if more := overview.left_out["timeline"]:
         lines.append(f"  … and {more} more; --timeline pages through all.")
     resume = f"holds {count(overview.logged, 'finding')}. Read them with --log, and go on from there."
-    return [*lines, "", f"The log {overview.log} {resume if overview.logged else 'is empty.'}"]
+    fresh = "Nothing is noted about this session yet. --note keeps a finding; --help shows how."
+    return [*lines, "", f"The log {overview.log} {resume}" if overview.logged else fresh]
 
 
 def _skill_lines(overview: Overview) -> list[str]:
     lines = []
     for skill in overview.skills:
-        marks = ", ".join(f"{number} {mark}" for mark, number in skill.marks.items())
+        marks = ", ".join(f"{number} {_MARK_WORDS.get(mark, mark)}" for mark, number in skill.marks.items())
         source = f"{skill.file} ({skill.definition})".lstrip()
         lines.append(f"  {styled(skill.name, 'accent')}: {'; '.join(skill.outcomes) or 'named in the text'}")
         lines.append(f"    {source}; rules: {marks}" if marks else f"    {source}")
@@ -147,7 +149,7 @@ def shortened(event: Event) -> Event:
 
 
 def event_text(event: Event) -> str:
-    doubt = styled(" (needs judgment)", "faint") * event.needs_judgment
+    doubt = styled(" (a guess)", "faint") * event.needs_judgment
     line = f"  {styled(event.id, 'accent')} {event.kind}, {steps_text(event.steps)}: {event.text}{doubt}"
     return line + f"\n      “{event.quote}”" * bool(event.quote)
 
@@ -155,7 +157,9 @@ def event_text(event: Event) -> str:
 def check_text(check: Check) -> str:
     rule = check.rule
     observed = f": {check.observed}" * bool(check.observed) + f" ({steps_text(check.steps)})" * bool(check.steps)
-    mark = styled(f" [{check.mark}{observed}]", _MARK_TONES[check.mark]) if observed else ""
+    mark = (
+        styled(f" [{_MARK_WORDS.get(check.mark, check.mark)}{observed}]", _MARK_TONES[check.mark]) if observed else ""
+    )
     return f"  {rule.line:>4} {rule.kind:<10} {one_line(rule.text, 200)}{mark}"
 
 

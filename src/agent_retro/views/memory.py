@@ -10,7 +10,9 @@ from agent_retro.instructions.health import Health, stranded_memory
 from agent_retro.instructions.memory import LINE_LIMIT
 from agent_retro.instructions.model import AGENT_NAMES, InstructionFile, Instructions, Line, shown_name
 from agent_retro.lessons.compaction import Candidate
+from agent_retro.transcripts.readers import READERS
 from agent_retro.views.output import styled
+from agent_retro.views.suggestions import suggesting
 
 _MOST_NAMED = 10
 
@@ -38,7 +40,7 @@ def memory_text(instructions: Instructions, checked: Sequence[Health], *, full: 
     lines += _loading(instructions)
     lines += [styled(warning, "warn") for warning in _warnings(instructions)]
     if not all(health.sound for health in checked):
-        lines += ["", "`retro memory compact` proposes what to change."]
+        lines += ["", suggesting("`retro memory compact` proposes what to change.")]
     return "\n".join(lines).rstrip()
 
 
@@ -97,12 +99,19 @@ def _file_json(file: InstructionFile) -> dict[str, object]:
 
 
 def _loading(instructions: Instructions) -> list[str]:
+    """Agents read each other's files, so one may be named that has never run on this machine."""
+    present = {agent for agent, reader in READERS.items() if any(root.parent.is_dir() for root in reader.roots())}
     lines = []
     for agent, name in AGENT_NAMES.items():
         files = [file for file in instructions.files if file.loads.get(agent) == "start" and file.tokens(agent)]
         if files:
             listed = ", ".join(file.name for file in files)
-            lines.append(f"{name} starts with about {instructions.tokens_at_start(agent):,} tokens: {listed}")
+            used = agent in present or any(list(file.loads) == [agent] for file in files)
+            starts = f"{name} starts" if used else f"{name}, if anyone uses it here, starts"
+            lines.append(f"{starts} with about {instructions.tokens_at_start(agent):,} tokens: {listed}")
+    for file in instructions.files:
+        if file.kind == "instructions" and not file.problem and not file.document.text.strip():
+            lines.append(f"{file.name} is empty.")
     return lines
 
 

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from agent_retro.base.text import count
 from agent_retro.findings.model import Evidence, Finding
 from agent_retro.history.history import History
-from agent_retro.lessons.page import Page, work_sessions
+from agent_retro.lessons.page import ENOUGH_SESSIONS, Page, work_sessions
 from agent_retro.signals.pushback.trust import describe_trust
+from agent_retro.transcripts.model import short_id
 from agent_retro.views.finding import (
     STATUS_TONES,
     WIDTH,
@@ -28,6 +29,7 @@ from agent_retro.views.finding import (
 )
 from agent_retro.views.output import date, iso_time, styled
 from agent_retro.views.quotes import columns, fit, fit_result, wrap
+from agent_retro.views.suggestions import suggested, suggesting
 
 if TYPE_CHECKING:
     from agent_retro.findings.events import Event
@@ -113,7 +115,7 @@ def verdict_text(page: Page) -> str:
     if selection.seen and not selection.shown:
         return "No finding has new evidence since the last retrospective."
     if page.too_little:
-        return f"Too little history to tell what keeps going wrong: {sessions}."
+        return f"Too little history to tell what keeps going wrong: {sessions}. It takes about {ENOUGH_SESSIONS}."
     if selection.shown:
         return ""
     return (
@@ -166,6 +168,13 @@ def _finding(
         yield _quote(page.history, evidence, width)
     for line in _within(finding.subject.get("cause", ""), room - 7, min(1, lesson_lines)):
         yield _INDENT + styled("Cause: ", "faint") + line
+    if lead := page.leads.get(finding.id):
+        # A command that is cut or broken across lines cannot be pasted.
+        command = f"`{suggested(lead.command)}` "
+        said = [*_within(lead.situation, room - 2, int(lesson_lines > 1))]
+        said += [command + fit(f"{lead.outcome}.", max(room - 2 - columns(command), 1))] * bool(lesson_lines)
+        yield from (_INDENT + styled(("  " if at else "→ ") + line, "good") for at, line in enumerate(said))
+        return
     remedy = next_step(finding)
     if finding.status == "wrong" and finding.place:
         remedy = f"Correct {finding.place.file}:{finding.place.line}. {remedy}"
@@ -196,7 +205,7 @@ def _events(page: Page, width: int) -> list[str]:
 def _closing(page: Page, width: int) -> list[str]:
     lines = [""]
     for text in (" ".join(page.notes), left_out_text(page), coverage_text(page)):
-        lines += [styled(line, "faint") for line in _within(text, width, 5)]
+        lines += [styled(suggesting(line), "faint") for line in _within(text, width, 5)]
     if page.findings:
         commands = {f"retro show {page.findings[0].id}": "the evidence; a citation opens the steps around it"}
         drafts = sorted(filter(_can_be_drafted, page.findings), key=lambda finding: not finding.lesson)
@@ -204,11 +213,14 @@ def _closing(page: Page, width: int) -> list[str]:
         commands["retro finish"] = "close this retrospective; the next shows what is new"
     elif page.events:
         commands = {f"retro show {cite(page.history, page.events[0].evidence)}": "the steps around an event"}
+        commands[f"retro inspect {short_id(page.events[0].evidence.session)}"] = "study that session"
     else:
         commands = {"retro messages": "what people wrote", "retro sessions": "what was read"}
+    if page.too_little:
+        commands["retro interview"] = "answer a few questions about recent work; one session is enough"
     if page.too_little and not page.history.scope.all_projects and not page.history.scope.sources:
         commands["retro --all-projects"] = "every project on this machine"
-    return [*lines, "", *command_lines(page.history, commands)]
+    return [*lines, "", *command_lines(commands)]
 
 
 def _can_be_drafted(finding: Finding) -> bool:

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+import collections
 import re
 import textwrap
+from collections.abc import Sequence
 
 from agent_retro.base.text import count, one_line
-from agent_retro.findings.model import Evidence
 from agent_retro.instructions.model import AGENT_NAMES
-from agent_retro.lessons.model import Proposal, Reach
-from agent_retro.transcripts.model import Session
+from agent_retro.lessons.model import Proposal, Reach, State
+from agent_retro.transcripts.model import short_id
 from agent_retro.views.output import Tone, date, iso_time, styled
 
 _MOST_QUOTES = 5
+_LESSON_RECORDS = ".retro/lessons/"
+_TALLIED: dict[State, str] = {
+    "applied": "approved",
+    "deferred": "deferred",
+    "dismissed": "dismissed",
+    "open": "still open",
+}
 _FILE_DIFF = re.compile(r"^--- ([^\n]+)\n\+\+\+ ([^\n]+)\n(@@.*?)(?=^--- [^\n]+\n\+\+\+ [^\n]+\n@@|\Z)", re.M | re.S)
 _DIFF_TONES: dict[str, Tone] = {"+++ ": "strong", "--- ": "strong", "@@": "faint", "+": "good", "-": "bad"}
 
@@ -26,23 +34,50 @@ def proposal_line(proposal: Proposal) -> str:
     return f"{styled(proposal.id, 'accent')}  {state}  {one_line(proposal_title(proposal), 96)}"
 
 
-def proposal_text(proposal: Proposal) -> str:
-    """All that approving it means: the whole diff, the evidence, and who will load it."""
+def proposal_text(proposal: Proposal, *, width: int = 0, brief: bool = False) -> str:
+    """All that approving it means: the whole diff, the evidence, and who will load it.
+
+    With a `width`, long lines break between words. `brief` gives one line for each of `folded_files`.
+    """
+
+    def broken(text: str, tone: Tone | None = None, indent: int = 2) -> list[str]:
+        parts = _broken(text, width, indent)
+        return [styled(part, tone) for part in parts] if tone else parts
+
     facts = [proposal.kind, proposal.state, *([f"for {proposal.finding}"] if proposal.finding else [])]
-    lines = [
-        f"{styled(proposal.id, 'accent')}  {styled(' · '.join(facts), 'faint')}",
-        styled(proposal.reason, "strong"),
-    ]
-    lines += ["", *map(_coloured, proposal.diff.removesuffix("\n").split("\n")), ""]
+    lines = [f"{styled(proposal.id, 'accent')}  {styled(' · '.join(facts), 'faint')}"]
+    lines += [*broken(proposal.reason, "strong", 0), ""]
+    folded = folded_files(proposal) if brief else []
+    diff = _FILE_DIFF.sub(lambda part: "" if part[2][2:] in folded else part[0], proposal.diff)
+    for line in diff.removesuffix("\n").split("\n"):
+        lines += broken(line, next((tone for start, tone in _DIFF_TONES.items() if line.startswith(start)), None), 4)
+    for file in folded:
+        lines += broken(f"It also writes {file}, by which retro measures the lesson.", "faint")
+    lines.append("")
     if proposal.evidence:
         lines.append(f"Evidence, from {_source(proposal)}:")
-        lines += [f"  {_evidence_line(cited)}" for cited in proposal.evidence[:_MOST_QUOTES]]
+        for cited in proposal.evidence[:_MOST_QUOTES]:
+            place = f"  {short_id(cited.session) + f':{cited.step}':<13} {date(cited.time)} {cited.by:<6}"
+            first, *rest = broken(f"{place}  {one_line(cited.quote, 160)}", indent=4)
+            lines += [styled(first[: len(place)], "faint") + first[len(place) :], *rest]
         if unquoted := set(proposal.sessions) - {cited.session for cited in proposal.evidence[:_MOST_QUOTES]}:
             lines.append(f"  and {count(len(unquoted), 'more session')}")
-    lines += [_reach_line(reach) for reach in proposal.reach if reach.agents]
-    lines += [styled(warning, "bad") for warning in proposal.unloaded]
-    lines += [styled(f"Note: {note}", "warn") for note in proposal.notes]
+    lines += [line for reach in proposal.reach if reach.agents for line in broken(_reach_line(reach))]
+    lines += [line for warning in proposal.unloaded for line in broken(warning, "bad")]
+    lines += [line for note in proposal.notes for line in broken(f"Note: {note}", "warn")]
     return "\n".join(lines).rstrip("\n")
+
+
+def folded_files(proposal: Proposal) -> list[str]:
+    """New records of a lesson, which no agent reads, where they only go along with a change to the instructions."""
+    parts = _FILE_DIFF.findall(proposal.diff)
+    records = [new[2:] for old, new, _ in parts if old == "/dev/null" and new[2:].startswith(_LESSON_RECORDS)]
+    return records if len(records) < len(parts) else []
+
+
+def tally_text(proposals: Sequence[Proposal]) -> str:
+    states = collections.Counter(proposal.state for proposal in proposals)
+    return ", ".join(f"{states[state]} {word}" for state, word in _TALLIED.items() if states[state]) + "."
 
 
 def proposal_json(proposal: Proposal) -> dict[str, object]:
@@ -118,13 +153,10 @@ def _line_counts(diff: str) -> dict[str, tuple[int, int]]:
     return counts
 
 
-def _coloured(line: str) -> str:
-    return next((styled(line, tone) for start, tone in _DIFF_TONES.items() if line.startswith(start)), line)
-
-
-def _evidence_line(cited: Evidence) -> str:
-    place = f"{Session(cited.session, '').short}:{cited.step}"
-    return f"{styled(f'{place:<13} {date(cited.time)} {cited.by:<6}', 'faint')}  {one_line(cited.quote, 160)}"
+def _broken(text: str, width: int, indent: int) -> list[str]:
+    if not width or len(text) <= width:
+        return [text]
+    return textwrap.wrap(text, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False)
 
 
 def _reach_line(reach: Reach) -> str:
@@ -135,4 +167,5 @@ def _reach_line(reach: Reach) -> str:
     }
     groups = {when: [AGENT_NAMES[agent] for agent, its in reach.agents.items() if its == when] for when in whens}
     loaders = "; ".join(f"{', '.join(names)} {whens[when]}" for when, names in groups.items() if names)
-    return f"{reach.file} is loaded by {loaders} (about {reach.tokens:+} tokens)."
+    cost = f"about {count(abs(reach.tokens), 'token')} {'more' if reach.tokens > 0 else 'fewer'}"
+    return f"{reach.file} is loaded by {loaders} ({cost if reach.tokens else 'no longer than before'})."

@@ -8,6 +8,7 @@ import unicodedata
 from agent_retro.base.text import harmless
 
 _FOLDERS = re.compile(r"(?<![\w:/])(?:[A-Z]:|~)?(?:[/\\]?[\w.@-]+[/\\]){3,}(?=[\w.@-]+[/\\][\w.@-])")
+_COMMAND = re.compile(r"`retro [^`]+`|\(retro [^()]+\)")
 _LEAST_CALL = 24
 _LONGEST_WORD = 12
 
@@ -29,9 +30,18 @@ def wrap(text: str, width: int) -> list[str]:
     while columns(rest) > width:
         head = _start(rest, width + 1)
         head = head.rpartition(" ")[0] if " " in head[len(head) // 2 :] else head[:-1]
+        head = _before_command(rest, head)
         lines.append(head)
         rest = rest[len(head) :].lstrip()
     return [*lines, rest]
+
+
+def _before_command(text: str, head: str) -> str:
+    """A suggested command that is broken cannot be pasted, so it goes whole onto the next line."""
+    for command in _COMMAND.finditer(text, 0, 2 * len(head)):
+        if 1 < command.start() < len(head) < command.end():
+            return text[: command.start()].rstrip()
+    return head
 
 
 def fit_result(quote: str, width: int) -> str:

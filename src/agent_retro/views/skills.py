@@ -15,6 +15,7 @@ from agent_retro.study.runs import Run
 from agent_retro.study.scores import ENOUGH_SESSIONS, Comparison, Estimate
 from agent_retro.transcripts.model import short_id
 from agent_retro.views.output import date, iso_time, styled
+from agent_retro.views.suggestions import suggesting
 from agent_retro.views.table import table
 
 FORMAT_VERSION = 1
@@ -52,10 +53,10 @@ def dashboard_lines(health: Health) -> list[str]:
     lines += _named("Listed by the client, and never ran", [skill.name for skill in health.never_ran if not skill.file])
     lines += _named("With patterns", [f"{one.name} ({len(one.patterns)})" for one in health.skills if one.patterns])
     if health.skills:
-        lines += [
-            "",
-            "`retro skills NAME` shows a skill's patterns and runs; `retro skills update` proposes what it can learn.",
-        ]
+        more = (
+            "`retro skills NAME` shows a skill's patterns and runs; `retro skills update` proposes what it can learn."
+        )
+        lines += ["", suggesting(more)]
     return lines
 
 
@@ -135,7 +136,18 @@ def _run_json(run: Run) -> dict[str, object]:
 
 
 def _table(health: Health) -> list[str]:
-    headings = ["skill", "runs", "sessions", "score", "95%", "corrections", "errors", "tokens", "trend", "last use"]
+    headings = [
+        "skill",
+        "runs",
+        "sessions",
+        "score",
+        "likely range",
+        "corrections",
+        "errors",
+        "tokens",
+        "trend",
+        "last use",
+    ]
     rows = [
         [
             one_line(skill.name, 44),

@@ -86,7 +86,7 @@ class Study:
         items: list[SkillFile | Check] = [*self.inspection.files(skill), *checks]
         heading, about = self._about(name)
         self._print_page(
-            heading + "\nA rule without a mark needs judgment: code can see nothing of it." * bool(checks),
+            heading + "\nA rule without a mark is for you to check: retro can see nothing of it." * bool(checks),
             about,
             "items",
             items,

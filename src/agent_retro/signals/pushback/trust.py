@@ -22,7 +22,7 @@ _LEVELS: dict[Level, tuple[str, ...]] = {
 # These follow docs/accuracy.md.
 _VERDICTS: dict[Level, str] = {
     "measured": "retro finds about 7 in 10",
-    "tested": "most are found, but half the flags were false in a model-written test",
+    "tested": "most are found, but about half of what is flagged may be no correction",
     "untested": "supported but not measured",
     "blind": "the detector is nearly blind, so few corrections here does not mean a clean run",
 }

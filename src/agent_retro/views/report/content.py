@@ -19,7 +19,7 @@ from agent_retro.lessons.follow_up import follow_guards, follow_lessons
 from agent_retro.lessons.guards.firings import list_firings
 from agent_retro.lessons.page import gather_page, work_sessions
 from agent_retro.study.health import skill_health
-from agent_retro.views.finding import lacks_instructions, scope_reminder
+from agent_retro.views.finding import lacks_instructions
 from agent_retro.views.output import date
 from agent_retro.views.page import coverage_text, verdict_text
 from agent_retro.views.report.discretion import Discretion
@@ -72,7 +72,6 @@ class Report(msgspec.Struct, kw_only=True):
     """Some of the history could not be read, or is in a language in which pushback goes unseen."""
     skipped: list[str]
     problems: list[str]
-    scope_reminder: str
 
     def statuses(self) -> collections.Counter[str]:
         return collections.Counter(finding.status for finding in self.findings)
@@ -100,7 +99,7 @@ def gather_report(history: History, *, limit: int, quotes: bool) -> Report:
         last=date(max(moments, default=0)),
         quotes=quotes,
         weeks=weeks.labels(),
-        findings=[finding_card(history, discretion, weeks, one, lessons) for one in page.findings],
+        findings=[finding_card(history, discretion, weeks, one) for one in page.findings],
         more_findings=len(page.selection.shown) - len(page.findings),
         dismissed=len(page.selection.dismissed),
         too_little_history=page.too_little,
@@ -119,5 +118,4 @@ def gather_report(history: History, *, limit: int, quotes: bool) -> Report:
         gaps=bool(skipped or history.coverage.drifted or any(trust.level == "blind" for trust in page.trust)),
         skipped=[one_line(discretion.plain(line), 200) for line in skipped[:_MAX_SKIPPED]],
         problems=[discretion.derived(problem) for problem in problems],
-        scope_reminder=scope_reminder(history),
     )

@@ -18,6 +18,7 @@ from agent_retro.views.page import PAGE_ITEMS
 from agent_retro.views.quotes import fit_result
 from agent_retro.views.report import charts
 from agent_retro.views.report.content import Report
+from agent_retro.views.suggestions import discreet, suggested, suggesting
 
 _BRIEF_COLUMNS = 125
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -38,12 +39,14 @@ def render(report: Report) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        count=count, percent=percent, duration=duration, day=_day, short=_short, code=_code, command=rewording.get()
+        count=count, percent=percent, duration=duration, day=_day, short=_short, code=_code, command=_command
     )
-    environment.filters.update(plural="{}s".format, brief=lambda quote: fit_result(quote, _BRIEF_COLUMNS))
+    environment.filters.update(suggesting=suggesting, plural="{}s".format)
+    environment.filters.update(brief=lambda quote: fit_result(quote, _BRIEF_COLUMNS))
     environment.globals.update(report=report, charts=charts, page_items=PAGE_ITEMS, version=__version__)
     page = environment.get_template("page.html")
-    return page.render(policy=Markup(policy), style=Markup(style), script=Markup(script))
+    with discreet():
+        return page.render(policy=Markup(policy), style=Markup(style), script=Markup(script))
 
 
 def _asset(name: str) -> str:
@@ -52,6 +55,10 @@ def _asset(name: str) -> str:
 
 def _digest(text: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _command(command: str) -> str:
+    return rewording.get()(suggested(command))
 
 
 def _code(text: str) -> Markup:
