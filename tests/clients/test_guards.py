@@ -67,7 +67,7 @@ def test_each_client_hears_a_warning_a_hint_and_a_denial_by_order(name, request,
     for guard, trigger in guards.items():
         retro("guard", "propose", "--name", guard, "--trigger", trigger, "--reason", f"Mind the {guard}.")
         retro("guard", "approve", guard)
-    retro("guard", "set", "order", "deny")
+    retro("guard", "set", "order", "deny", "--force")
     lines = ["git stash list", MISTAKE, "echo x > a.py", "touch shipped early", "ls", "touch shipped"]
 
     run = client.run("Ship it", [*map(shell, lines), "Done."])

@@ -169,7 +169,7 @@ def test_a_lesson_can_be_given_another_trigger(story, retro):
 
 
 @pytest.mark.parametrize(
-    ("place", "cause"), [("CLAUDE.md", "neither"), ("CLAUDE.md:2", "says nothing"), ("a.py:1", "none of the")]
+    ("place", "cause"), [("CLAUDE.md", "neither"), ("CLAUDE.md:2", "is blank"), ("a.py:1", "none of the")]
 )
 def test_a_place_that_is_no_line_is_refused(story, retro, place, cause):
     story.lesson()

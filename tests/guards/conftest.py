@@ -16,7 +16,7 @@ def guard(project, retro):
         retro("guard", "propose", "--trigger", trigger, "--reason", reason, "--name", name)
         retro("guard", "approve", name)
         if mode:
-            retro("guard", "set", name, mode)
+            retro("guard", "set", name, mode, "--force")
 
     return install
 

@@ -116,7 +116,7 @@ def test_disable_enable_and_remove(guard, retro, hooks):
 def test_a_team_guard_acts_only_as_this_user_accepted_it(team_file, retro, hooks):
     assert decision(hooks) == ""
     retro("guard", "approve", "no-stash")
-    retro("guard", "set", "no-stash", "deny")
+    retro("guard", "set", "no-stash", "deny", "--force")
     team_file.write_bytes(team_file.read_bytes().replace(b"\n", b"\r\n"))
     assert decision(hooks) == "deny"
 

@@ -1,6 +1,7 @@
 """Guard files, as people write, save and share them."""
 
 import contextlib
+import json
 import os
 
 import pytest
@@ -136,3 +137,26 @@ def test_the_approval_prompt_says_what_the_guard_will_do(team_file, hooks):
 
     assert asked["permissionDecision"] == "ask"
     assert "runs `git stash`" in asked["permissionDecisionReason"]
+
+
+def test_a_guard_says_when_no_hook_enforces_it(guard, retro, home):
+    guard()
+    commands = (
+        ["list"],
+        ["show", "no-stash"],
+        ["approve", "no-stash"],
+        ["set", "no-stash", "ask"],
+        ["test", "git stash"],
+    )
+    for command in commands:
+        assert "The plugin is not installed" in retro("guard", *command).out
+        assert retro("guard", *command, "--json").json["enforced"] is False
+
+    plugins = home / ".claude/plugins"
+    plugins.mkdir(parents=True)
+    entry = {"installPath": str(plugins), "version": "0.0.1"}
+    (plugins / "installed_plugins.json").write_text(json.dumps({"plugins": {"retro@retro": [entry]}}))
+    assert "No hook enforces" not in retro("guard", "list").out
+
+    (home / ".claude/settings.json").write_text('{"enabledPlugins": {"retro@retro": false}}')
+    assert "claude plugin enable retro@retro" in retro("guard", "list").out

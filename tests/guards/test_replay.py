@@ -48,7 +48,10 @@ def test_likely_false_blocks_are_told_from_right_ones(project, retro):
         [],
     ]
     assert (result["wrong"], result["clean"]) == (2, False)
-    assert "Likely false blocks (3)" in retro("guard", "replay", "--command", "git stash").out
+    said = retro("guard", "replay", "--command", "git stash").out
+    assert "2 of 6 are likely false blocks" in said
+    false_blocks = said.partition("Likely false blocks (2)")[2]
+    assert "asked for" in false_blocks and "git stash list" in false_blocks
 
 
 def test_the_failure_of_a_later_command_is_not_held_against_the_match(project, retro):
@@ -61,7 +64,7 @@ def test_a_guard_that_would_block_wrongly_is_not_set_to_deny_unasked(project, re
     Claude(project).person("Fix it").shell("git stash list").save()
     guard()
 
-    assert "1 of its 1 blocks look wrong" in retro("guard", "set", "no-stash", "deny", expect=1).err
+    assert "1 of its 1 blocks are likely false" in retro("guard", "set", "no-stash", "deny", expect=1).err
     assert retro("guard", "set", "no-stash", "deny", "--force", "--json").json["mode"] == "deny"
     assert replayed(retro, "--command", "git stash", "--unless", "git stash list")["matches"] == []
 
@@ -95,3 +98,13 @@ def test_a_transcripts_text_cannot_drive_the_terminal(project, retro):
     Claude(project).person("Go").shell("git stash \x1b]0;owned\x07\x1b[2J").save()
 
     assert "\x1b" not in retro("guard", "replay", "--command", "git stash").out
+
+
+def test_a_replay_over_no_sessions_is_not_clean(guard, retro):
+    guard()
+    approved = retro("guard", "approve", "no-stash")
+
+    assert "No session was read" in approved.out and "set no-stash deny" not in approved.out
+    assert retro("guard", "approve", "no-stash", "--json").json["replay"]["clean"] is False
+    assert "No session was read" in retro("guard", "set", "no-stash", "deny", expect=1).err
+    assert retro("guard", "set", "no-stash", "deny", "--force", "--json").json["mode"] == "deny"

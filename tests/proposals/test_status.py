@@ -215,7 +215,7 @@ def test_a_lesson_counts_however_it_is_worded_and_is_not_written_twice(shop):
 
     assert finding_of(shop, "failure")["status"] == "ignored"
     for wording in ((), ("--lesson", "You really must go through the venv.")):
-        assert "`retro lessons next`" in shop.retro("propose", name, *wording, expect=1).err
+        assert "retro lessons track f-" in shop.retro("propose", name, *wording, expect=1).err
     assert "something new" in shop.retro("propose", name, "--lesson", "Start pytest with `uv run`.").out
 
 

@@ -53,11 +53,8 @@ def list_(history: History, as_json: bool) -> None:
     """
     problems: list[str] = []
     records = follow_guards(history.project, problems, history)
-    _print(
-        as_json,
-        {"guards": list(map(view.record_json, records)), "problems": problems},
-        view.list_lines(records, problems),
-    )
+    data = {"guards": list(map(view.record_json, records)), "problems": problems}
+    (_print_enforced if records else _print)(as_json, data, view.list_lines(records, problems))
 
 
 @command.command()
@@ -71,7 +68,7 @@ def show(name: str, as_json: bool) -> None:
       retro guard show git-stash
     """
     standing = find_guard(_project(), name)
-    _print(as_json, view.standing_json(standing), view.guard_lines(standing))
+    _print_enforced(as_json, view.standing_json(standing), view.guard_lines(standing))
 
 
 @command.command("replay")
@@ -155,7 +152,7 @@ def approve(history: History, name: str, team: bool, as_json: bool) -> None:
 @command.command("set")
 @click.argument("name")
 @click.argument("mode", type=click.Choice(["warn", "ask", "deny"]))
-@click.option("--force", is_flag=True, help="Deny even though the replay shows wrong blocks.")
+@click.option("--force", is_flag=True, help="Deny without a clean replay.")
 @json_option
 @reads_history(required=False)
 def set_(history: History, name: str, mode: Mode, force: bool, as_json: bool) -> None:
@@ -168,9 +165,11 @@ def set_(history: History, name: str, mode: Mode, force: bool, as_json: bool) ->
     standing = find_guard(history.project, name)
     if mode == "deny" and standing.mode in ("warn", "ask") and not force:
         replayed = replay(history, standing.guard.trigger)
+        if not replayed.sessions_searched:
+            raise RetroError(f"{view.NO_SESSIONS} To deny without one, add --force.")
         if not replayed.clean:
             raise RetroError(
-                f"On replay {len(replayed.wrong)} of its {len(replayed.matches)} blocks look wrong: "
+                f"On replay {len(replayed.wrong)} of its {len(replayed.matches)} blocks are likely false: "
                 f"`retro guard replay {name}` lists them. Narrow the trigger, or add --force."
             )
     _report(acceptance.change_guard(history.project, name, mode=mode), as_json)
@@ -266,7 +265,8 @@ def test(line: str | None, read: str | None, edit: str | None, added: str, as_js
     fired = [one for one in standings if fires_on(one.guard, act)]
     for problem in problems:
         remark(problem)
-    _print(as_json, {"fires": list(map(view.standing_json, fired))}, view.fired_lines(fired))
+    show_fired = _print_enforced if fired else _print
+    show_fired(as_json, {"fires": list(map(view.standing_json, fired))}, view.fired_lines(fired))
     return 0
 
 
@@ -300,12 +300,18 @@ def _trigger_of(project: Project, name: str) -> dict[str, Any]:
 
 def _with_replay(history: History, standing: Standing, as_json: bool) -> None:
     replayed = replay(history, standing.guard.trigger)
-    lines = view.guard_lines(standing, view.replay_lines(history, replayed, _SHOWN // 2))
-    _print(as_json, {**view.standing_json(standing), "replay": view.replay_json(replayed)}, lines)
+    lines = view.guard_lines(standing, view.replay_lines(history, replayed, _SHOWN // 2), deniable=replayed.clean)
+    _print_enforced(as_json, {**view.standing_json(standing), "replay": view.replay_json(replayed)}, lines)
 
 
 def _report(standing: Standing, as_json: bool) -> None:
-    _print(as_json, view.standing_json(standing), [view.standing_line(standing)])
+    _print_enforced(as_json, view.standing_json(standing), [view.standing_line(standing)])
+
+
+def _print_enforced(as_json: bool, data: dict[str, Any], lines: list[str]) -> None:
+    """For whatever says that a guard acts: it does so only through the plugin's hook."""
+    warning = view.unenforced_lines(_project())
+    _print(as_json, {**data, "enforced": not warning}, lines + warning)
 
 
 def _print(as_json: bool, data: dict[str, Any], lines: list[str]) -> None:

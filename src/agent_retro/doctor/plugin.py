@@ -31,6 +31,7 @@ _INSTALL = {
     "claude": "claude plugin marketplace add {source} && claude plugin install retro@retro",
     "codex": "codex plugin marketplace add {source} && codex plugin add retro@retro",
 }
+_OTHER_VERSION = "Claude Code has version"
 _NEVER_FIRED = {
     "claude": "Start a new session. If they stay silent, see that Python 3.9 or later is on the client's PATH.",
     "codex": "Codex skips hooks until you trust them: start it, and accept them under /hooks.",
@@ -60,6 +61,16 @@ def _how_to_install(client: str) -> str:
     if (clone / ".claude-plugin").is_dir():
         return "For offers and guards: " + _INSTALL[client].format(source=shlex.quote(str(clone)))
     return "For offers and guards, in a clone of retro: " + _INSTALL[client].format(source="./")
+
+
+def why_no_hooks(project: Project) -> str:
+    """Empty where a client has the plugin switched on. Otherwise what is amiss, and how to mend it."""
+    installs = list(filter(None, (_in_claude(project), _in_codex())))
+    if any(one.state == "ok" or one.found.startswith(_OTHER_VERSION) for one in installs):
+        return ""
+    if installs:
+        return f"{installs[0].found} To mend that: {installs[0].mend}"
+    return "The plugin is not installed; `retro doctor` says how to install it."
 
 
 def check_hook_errors() -> Iterator[Check]:
@@ -101,7 +112,7 @@ def _in_claude(project: Project) -> Check | None:
         mend = f"claude plugin uninstall {name} && claude plugin install {name}"
         return Check("plugin", "problem", f"Claude Code: its folder {entry.get('installPath')} is gone.", mend)
     if entry.get("version") != __version__:
-        found = f"Claude Code has version {entry.get('version')}, and this command is {__version__}."
+        found = f"{_OTHER_VERSION} {entry.get('version')}, and this command is {__version__}."
         return Check("plugin", "note", found, f"Update the older one; for the plugin: claude plugin update {name}")
     return Check("plugin", "ok", f"Claude Code: {name} {__version__}")
 

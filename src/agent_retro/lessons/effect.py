@@ -25,6 +25,7 @@ from agent_retro.triggers.timeline import Timeline, chances_in, timeline_of, who
 
 _WEEK = 7 * 86400
 _MONDAY = 4 * 86400
+_NO_SESSIONS = "No session was read, so nothing was counted. If the transcripts lie elsewhere, give --from."
 
 
 class Breach(msgspec.Struct):
@@ -179,7 +180,7 @@ def _effect(instructions: Instructions, subject: _Subject, rows: list[tuple[Sess
     effect = Effect(
         lesson=lesson,
         verdict="too early",
-        reason="No session has started since.",
+        reason="None of the sessions that were read started after it.",
         rates=compare(before, [tally.told for _, tally in since if tally.told]),
         breaches=[breach for _, tally in since for breach in tally.breaches],
         sessions_since=len(since),
@@ -197,6 +198,8 @@ def _effect(instructions: Instructions, subject: _Subject, rows: list[tuple[Sess
         effect.verdict, effect.reason = "never loaded", f"It did not reach the agent: {hidden}."
     elif problem:
         effect.verdict, effect.reason = "not measurable", problem
+    elif not rows:
+        effect.verdict, effect.reason = "not measurable", _NO_SESSIONS
     elif since:
         effect.verdict, effect.reason = verdict_of(effect.rates)
         effect.helped = effect.rates.fell

@@ -25,6 +25,7 @@ from agent_retro.lessons.request import Edit, Request
 from agent_retro.lessons.routing import route
 from agent_retro.lessons.tracking import unrecording
 from agent_retro.signals.failures import Failure
+from agent_retro.triggers.derivation import listed
 
 
 def propose_rung(history: History, instructions: Instructions, effect: Effect, rung: Rung) -> Proposal | Guard | None:
@@ -102,6 +103,9 @@ def _removal(instructions: Instructions, lines: list[Line]) -> list[Change]:
 def _guard(history: History, lesson: Lesson, written: dict[str, Any], *, with_fix: bool) -> Guard:
     fix = _what_worked(history, written) if with_fix else ""
     reason = f"{one_line(lesson.text, MAX_REASON - 200)} Last time, this worked: `{fix}`" if fix else lesson.text
+    needed = [f"`{listed(need['command'])[0]}`" for need in listed(written.get("needs")) if "command" in need]
+    if any(command not in reason for command in needed):  # a heading does not tell the agent what to do
+        reason = f"{one_line(reason, MAX_REASON // 2).rstrip('.:')}: first run {', '.join(needed)}."
     trigger = {key: value for key, value in written.items() if key != "chance"}
     name = guard_name(written, [one.guard.name for one in list_guards(history.project)])
     fields = {"reason": one_line(reason, MAX_REASON), "lesson": lesson.id, "trigger": trigger}

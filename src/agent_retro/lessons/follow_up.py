@@ -16,7 +16,7 @@ from agent_retro.lessons.effect import Effect, measure
 from agent_retro.lessons.guards.acceptance import Standing, list_guards
 from agent_retro.lessons.guards.firings import is_overridden, list_firings
 from agent_retro.lessons.ladder import Rung, next_rung
-from agent_retro.lessons.model import Lesson
+from agent_retro.lessons.model import Lesson, Proposal
 from agent_retro.lessons.retirement import gone_subject
 from agent_retro.lessons.store import list_proposals
 
@@ -53,9 +53,16 @@ def find_lesson(lessons: Sequence[Lesson], name: str) -> Lesson:
     named = [one for one in lessons if one.id == name] or [
         one for one in lessons if name and one.id.startswith((name, f"p-{name}"))
     ]
-    if len(named) != 1:
-        raise RetroError(f"{name!r} names no one lesson in force. `retro lessons` lists them.")
+    if len(named) > 1:
+        raise RetroError(f"{name} could be any of {', '.join(one.id for one in named)}.")
+    if not named:
+        raise RetroError(f"There is no lesson {name!r} in force. `retro lessons` lists them.")
     return named[0]
+
+
+def waiting_lessons(project: Project) -> list[Proposal]:
+    """The proposals whose approval would have a line tracked."""
+    return [one for one in list_proposals(project) if one.waiting and one.kind == "track"]
 
 
 def follow_guards(project: Project, problems: list[str], history: History | None = None) -> list[GuardRecord]:

@@ -10,14 +10,17 @@ import msgspec
 
 from agent_retro.base.text import count
 from agent_retro.history.history import History
+from agent_retro.instructions.loading import load_instructions
 from agent_retro.instructions.model import Instructions, Line
 from agent_retro.lessons.effect import Effect
 from agent_retro.lessons.exposure import lines_of
-from agent_retro.lessons.guards.acceptance import Standing
+from agent_retro.lessons.guards.acceptance import Standing, guards_of
 from agent_retro.lessons.guards.alternatives import better_guard
 from agent_retro.lessons.guards.replay import Replay, replay
+from agent_retro.lessons.leads import rewording
 from agent_retro.lessons.retirement import gone_subject
 from agent_retro.lessons.verdicts import RECURRENCE
+from agent_retro.triggers.derivation import call_of
 from agent_retro.triggers.parsing import parse_trigger
 
 Kind = Literal["promote", "import", "rule", "skill", "hint", "guard", "tighten", "retire", "advice"]
@@ -44,7 +47,7 @@ def next_rung(history: History, instructions: Instructions, effect: Effect, guar
     """None while there is nothing to do but wait."""
     lesson = effect.lesson
     lines = lines_of(instructions, lesson)
-    own = [one for one in guards if one.guard.lesson == lesson.id or _same(one.guard.trigger, lesson.trigger)]
+    own = guards_of(guards, lesson.id, lesson.trigger)
     if gone := gone_subject(history, lesson.trigger, lesson.since, effect.last_chance):
         rung = Rung(number=0, kind="retire", text=f"Retire it: {gone}.")
     elif effect.verdict == "never loaded":
@@ -58,10 +61,6 @@ def next_rung(history: History, instructions: Instructions, effect: Effect, guar
     if rung.kind not in ("advice", "tighten"):
         rung.command = f"retro lessons next {lesson.id}"
     return rung
-
-
-def _same(guarded: dict[str, Any], measured: dict[str, Any] | None) -> bool:
-    return {**guarded, "chance": None} == {**(measured or {}), "chance": None}
 
 
 def _make_it_load(instructions: Instructions, effect: Effect, lines: list[Line]) -> Rung:
@@ -132,30 +131,34 @@ def _guard(history: History, effect: Effect, written: dict[str, Any], own: list[
                 f"Its guard {name} is in force ({standing.mode}); {count(len(since), 'session')} got past it."
             )
         if standing.mode != "hint":
+            if not _replayed(history, standing.guard.trigger).clean:
+                text = f"It was broken despite the guard {name}, which makes too many false blocks to deny. Narrow it."
+                return advice(text, f"retro guard replay {name}")
             text = f"It was broken in {len(since)} sessions despite the guard {name}. Have that deny the call."
             return Rung(number=3, kind="tighten", text=text, command=f"retro guard set {name} deny")
     foreseen = _foreseeable(effect, written)
     if not foreseen:
-        return advice("No hook can recognise this before it happens. A trigger by command or path could be guarded.")
+        text = "No hook can recognise this before it happens, so it gets no guard."
+        if finding := effect.lesson.finding:
+            return advice(f"{text} Give the agent a more specific line.", rewording(finding))
+        command = f"retro lessons track {effect.lesson.id} --command '…'"
+        return advice(f"{text} Make the line more specific, or name a command that shows the mistake.", command)
     replayed = _replayed(history, foreseen)
     wrong, blocks = len(replayed.wrong), len(replayed.matches)
     if not replayed.clean:
         text = f"No guard: on replay {wrong} of its {blocks} blocks were asked for, or drew no objection."
         return advice(text, f"retro guard replay --lesson {effect.lesson.id}")
-    text = f"Guard it: the replay is clean, with {wrong} of {blocks} blocks that look wrong."
+    text = f"Guard it: the replay is clean, with {wrong} likely false blocks in {blocks}."
     return Rung(number=3, kind="guard", text=text, trigger=foreseen)
 
 
 def _foreseeable(effect: Effect, written: dict[str, Any]) -> dict[str, Any] | None:
     """The trigger, as far as it can be told before the call. A call that always ends that way is its own sign."""
-    moment = parse_trigger(written).moment
-    if moment == "before":
+    if parse_trigger(written).moment == "before":
         return written
-    rest = {key: value for key, value in written.items() if key not in ("error", "output", "outcome", "chance")}
-    always = (effect.rates.after.rate or 0) >= _ALWAYS_FAILS
-    named = any(key in rest for key in ("command", "read", "edit", "path"))
-    return rest if always and named and parse_trigger(rest).moment == "before" else None
+    return call_of(written) if (effect.rates.after.rate or 0) >= _ALWAYS_FAILS else None
 
 
 def _replayed(history: History, written: dict[str, Any]) -> Replay:
-    return history.cached("replay", repr(written), Replay, lambda: replay(history, written))
+    key = f"{load_instructions(history.project).fingerprint} {written!r}"
+    return history.cached("replay", key, Replay, lambda: replay(history, written))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from agent_retro.findings.model import Finding
@@ -18,6 +19,7 @@ from agent_retro.transcripts.model import Session
 
 if TYPE_CHECKING:
     from agent_retro.findings.events import Event
+    from agent_retro.lessons.leads import Lead
 
 ENOUGH_SESSIONS = 5
 """With fewer, the lack of findings says nothing."""
@@ -39,6 +41,15 @@ class Page:
     events: Sequence[Event] = ()
     """The strongest single events, where little recurs."""
     notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def leads(self) -> dict[str, Lead]:
+        """What to do about each ignored finding, by its id."""
+        if not any(finding.status == "ignored" for finding in self.findings):
+            return {}
+        from agent_retro.lessons.leads import find_leads
+
+        return find_leads(self.history.project, self.findings)
 
     @property
     def too_little(self) -> bool:

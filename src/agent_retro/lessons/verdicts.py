@@ -26,7 +26,7 @@ def verdict_of(comparison: Comparison) -> tuple[Verdict, str]:
     sessions = count(after.sessions, "session")
     if after.rate <= allowed:
         if comparison.fell and after.sessions >= MIN_SESSIONS:
-            return "working", "The mistake fell by more than chance explains."
+            return "working", "The mistake fell by more than luck explains."
     elif after.broken >= PERSISTENCE or (after.broken >= RECURRENCE and after.low > allowed):
         broken = f"broken in {after.broken} of {sessions} that had a chance"
         return "ignored", f"It helped, and is still {broken}." if comparison.fell else f"It was {broken}."
@@ -34,6 +34,6 @@ def verdict_of(comparison: Comparison) -> tuple[Verdict, str]:
     if comparison.faded:
         return "not measurable", f"{record}, but the mistake had stopped before the lesson came."
     if not comparison.baseline:
-        seen = "too rare before" if comparison.before.mistakes else "never seen before"
-        return "not measurable", f"{record}, but the mistake was {seen} for a fall to show."
-    return "too early", f"{record}, which could still be chance."
+        seen = "too rare" if comparison.before.mistakes else "never made"
+        return "not measurable", f"{record}. The mistake was {seen} before the lesson, so no fall can show."
+    return "too early", f"{record}, which could still be luck."

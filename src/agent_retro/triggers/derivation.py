@@ -6,6 +6,7 @@ import shlex
 from typing import Any
 
 from agent_retro.shell import Command
+from agent_retro.triggers.parsing import parse_trigger
 
 _PHRASES = {
     "command": "runs {}",
@@ -21,7 +22,7 @@ _PHRASES = {
     "pushback": "draws pushback ({})",
     "says": "is told {}",
     "like": "is told something like {}",
-    "asks": "is asked for {}",
+    "asks": "has to be told something like {}",
 }
 _LINKS = {
     "unless": ", unless it ",
@@ -34,6 +35,13 @@ _LINKS = {
 def command_pattern(command: Command) -> str:
     """A value for `command` that fits whatever has this command's head."""
     return shlex.join(filter(None, (command.program, *command.subcommand, command.script)))
+
+
+def call_of(written: dict[str, Any]) -> dict[str, Any] | None:
+    """The trigger without what only the call's result tells, if that leaves a call which a hook can recognise."""
+    rest = {key: value for key, value in written.items() if key not in ("error", "output", "outcome", "chance")}
+    named = any(key in rest for key in ("command", "read", "edit", "path"))
+    return rest if named and parse_trigger(rest).moment == "before" else None
 
 
 def describe_trigger(written: dict[str, Any]) -> str:
@@ -59,4 +67,9 @@ def listed(value: Any) -> list[Any]:
 def _shown(key: str, value: str) -> str:
     if key in ("purpose", "outcome", "pushback"):
         return value
+    if key == "asks":
+        from agent_retro.signals.words.themes import themes
+
+        examples = themes()[value].examples if value in themes() else []
+        return f"“{examples[0] if examples else value.replace('-', ' ')}”"
     return "any file" if value == "**" else f"`{value}`"

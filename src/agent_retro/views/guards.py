@@ -10,7 +10,9 @@ from typing import Any
 
 import msgspec
 
+from agent_retro.base.projects import Project
 from agent_retro.base.text import count, one_line
+from agent_retro.doctor.plugin import why_no_hooks
 from agent_retro.history.history import History
 from agent_retro.lessons.follow_up import GuardRecord
 from agent_retro.lessons.guards.acceptance import Standing
@@ -20,8 +22,10 @@ from agent_retro.lessons.guards.replay import Match, Replay
 from agent_retro.triggers.derivation import describe_trigger
 from agent_retro.views.output import date, iso_time, styled
 from agent_retro.views.steps import citation
+from agent_retro.views.suggestions import suggested, suggesting
 from agent_retro.views.table import table
 
+NO_SESSIONS = "No session was read, so there is no replay. If the transcripts lie elsewhere, give --from."
 _FORMS = 6
 _MODES = {
     "hint": "gives its hint when the failure happens",
@@ -31,28 +35,36 @@ _MODES = {
 }
 
 
-def standing_line(standing: Standing) -> str:
+def standing_line(standing: Standing, *, deniable: bool = False) -> str:
+    """`deniable` says that its replay is known to be clean."""
     name = standing.guard.name
     if standing.state == "active":
-        stricter = f" `retro guard set {name} deny` makes it stop the call." if standing.mode == "warn" else ""
-        return f"{name} {_MODES[standing.mode or 'warn']}.{stricter}"
+        stricter = f" `retro guard set {name} deny` makes it stop the call." * (deniable and standing.mode == "warn")
+        return f"{name} {_MODES[standing.mode or 'warn']}.{suggesting(stricter)}"
     if standing.state == "disabled":
         return f"{name} is switched off. `retro guard enable {name}` switches it on."
     why = "has changed since you approved it" if standing.state == "changed" else "waits for your approval"
-    return f"{name} {why}, and does nothing until then: retro guard approve {name}"
+    return f"{name} {why}, and does nothing until then: {suggested(f'retro guard approve {name}')}"
 
 
-def guard_lines(standing: Standing, replayed: Sequence[str] = ()) -> list[str]:
+def unenforced_lines(project: Project) -> list[str]:
+    """A warning, where no hook will run this project's guards."""
+    why = why_no_hooks(project)
+    return [styled(f"No hook enforces guards here, so they do nothing yet. {why}", "warn")] if why else []
+
+
+def guard_lines(standing: Standing, replayed: Sequence[str] = (), *, deniable: bool = False) -> list[str]:
     guard = standing.guard
     where = f".retro/guards/{guard.name}.toml" if guard.team else "your own"
     title = f"{styled(guard.name, 'accent')}  {styled(where, 'faint')}"
-    return [title, textwrap.indent(guard.text, "  "), "", *replayed, *[""] * bool(replayed), standing_line(standing)]
+    closing = standing_line(standing, deniable=deniable)
+    return [title, textwrap.indent(guard.text, "  "), "", *replayed, *[""] * bool(replayed), closing]
 
 
 def list_lines(records: Sequence[GuardRecord], problems: Sequence[str]) -> list[str]:
     warnings = [styled(problem, "warn") for problem in problems]
     if not records:
-        return [*warnings, "No guards. Try one on your history first: retro guard replay --command 'git stash'"]
+        return [*warnings, suggesting("No guards. Try one on your history: retro guard replay --command 'git stash'")]
     rows = []
     for record in records:
         standing, guard = record.standing, record.standing.guard
@@ -75,6 +87,8 @@ def list_lines(records: Sequence[GuardRecord], problems: Sequence[str]) -> list[
 def replay_lines(history: History, replayed: Replay, limit: int, *, advise: bool = True) -> list[str]:
     matches, searched = replayed.matches, count(replayed.sessions_searched, "session")
     when = f"When the agent {describe_trigger(replayed.trigger)}"
+    if not replayed.sessions_searched:
+        return [NO_SESSIONS]
     if not matches:
         return [f"{when}: never, in {searched}. So history cannot tell whether it would block wrongly."]
     sessions = len({match.session for match in matches})
@@ -82,25 +96,27 @@ def replay_lines(history: History, replayed: Replay, limit: int, *, advise: bool
     forms, wrong = Counter(match.form for match in matches), Counter(match.form for match in replayed.wrong)
     rows = [(one_line(form, 60), str(times), str(wrong[form])) for form, times in forms.most_common(_FORMS)]
     if len(forms) > 1:
-        lines += [f"  {line}" for line in table(("form", "times", "wrong"), rows, right=("times", "wrong"))]
-    doubtful = [match for match in reversed(matches) if match.likely_false]
-    right = [match for match in reversed(matches) if not match.likely_false]
-    for title, group in (
-        ("Failed, or drew an objection", right),
-        ("Likely false blocks", doubtful),
-    ):
-        shown = group[: max(limit // 2, limit - (len(matches) - len(group)))]
+        lines += [f"  {line}" for line in table(("form", "times", "false"), rows, right=("times", "false"))]
+    latest = matches[::-1]
+    rule = replayed.demanded_at
+    excuse = f"{rule} forbids it" if rule else "elsewhere it often failed or drew objections"
+    groups = {
+        "Failed, or drew an objection": [match for match in latest if not match.likely_false],
+        f"Nobody objected, but {excuse}": [match for match in latest if match.likely_false and not match.wrong],
+        "Likely false blocks": [match for match in latest if match.wrong],
+    }
+    share = max(limit // sum(map(bool, groups.values())), 1)
+    for title, group in groups.items():
+        shown = group[: max(share, limit - (len(matches) - len(group)))]
         if group:
             lines += ["", f"{title} ({len(group)})", *(_match_line(history, match) for match in shown)]
             lines += [styled(f"  … and {len(group) - len(shown)} more", "faint")] * (len(group) > len(shown))
-    lines += ["", _judgment(replayed, len(doubtful))]
+    lines += ["", _judgment(replayed)]
     return lines + list(filter(None, [better_guard(replayed.trigger) if advise else ""]))
 
 
-def _judgment(replayed: Replay, doubtful: int) -> str:
-    wrong, total = len(replayed.wrong), len(replayed.matches)
-    excused = f" {doubtful - wrong} others passed in silence, in a form that drew objections elsewhere."
-    text = f"{wrong} of {total} look wrong.{excused if doubtful > wrong else ''}"
+def _judgment(replayed: Replay) -> str:
+    text = f"{len(replayed.wrong)} of {len(replayed.matches)} are likely false blocks."
     if replayed.clean:
         return f"{styled('The replay is clean:', 'good')} {text}"
     return f"{styled('The replay is not clean:', 'warn')} {text} `unless` narrows a trigger."
@@ -181,6 +197,7 @@ def replay_json(replayed: Replay) -> dict[str, Any]:
         "likely_false": sum(match.likely_false for match in replayed.matches),
         "wrong": len(replayed.wrong),
         "clean": replayed.clean,
+        "demanded_at": replayed.demanded_at or None,
         "better_guard": better_guard(replayed.trigger) or None,
     }
 

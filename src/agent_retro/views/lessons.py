@@ -11,16 +11,23 @@ import msgspec
 from agent_retro.base.text import count, one_line
 from agent_retro.views.output import Tone, date, iso_time, styled
 from agent_retro.views.steps import citation
+from agent_retro.views.suggestions import suggested, suggesting
 
 if TYPE_CHECKING:  # the page prints the news, and should not pay for the rest
     from agent_retro.history.history import History
     from agent_retro.lessons.effect import Effect
     from agent_retro.lessons.follow_up import Followed
+    from agent_retro.lessons.model import Proposal
     from agent_retro.lessons.news import News
     from agent_retro.lessons.rates import Rate
 
 _TONES: dict[str, Tone] = {"working": "good", "ignored": "bad", "never loaded": "warn"}
 _NEWS_LINES = 3
+_TINY = 0.0001
+_LEGEND = (
+    "A chance is a call or message at which the mistake could have been made.\n"
+    "Ranges are 95% intervals by session. A fall does not prove its cause."
+)
 _NONE = (
     "No lessons yet. `retro` finds what keeps going wrong, and `retro propose` drafts a lesson for it.\n"
     "To measure a line that is already there: retro lessons track CLAUDE.md:12 --command 'pip install'"
@@ -35,7 +42,7 @@ def news_lines(news: Sequence[News]) -> list[str]:
     holding = [one for one in news if one.holds]
     kinds = Counter("broken again" if one.broken else "holding" if one.holds else one.verdict for one in news)
     summary = ", ".join(f"{number} {kind}" for kind, number in kinds.items())
-    lines = [f"{styled('Lessons:', 'strong')} {summary}  {styled('(retro lessons)', 'faint')}"]
+    lines = [f"{styled('Lessons:', 'strong')} {summary}  {styled(suggesting('(retro lessons)'), 'faint')}"]
     for one in [*trouble[: _NEWS_LINES - bool(holding)], *holding][:_NEWS_LINES]:
         if one.broken and one.verdict != "never loaded":
             mark = styled(f"broken in {count(len(one.broken), 'session')}", "bad")
@@ -50,7 +57,7 @@ def news_lines(news: Sequence[News]) -> list[str]:
 def lessons_lines(history: History, followed: Sequence[Followed], problems: Sequence[str]) -> list[str]:
     lines = [styled(problem, "warn") for problem in problems]
     if not followed:
-        return [*lines, _NONE]
+        return [*lines, suggesting(_NONE)]
     verdicts = Counter(one.effect.verdict for one in followed)
     tokens = sum(one.effect.tokens_per_session for one in followed)
     summary = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.items())
@@ -62,7 +69,7 @@ def lessons_lines(history: History, followed: Sequence[Followed], problems: Sequ
     if any(one.effect.rates.after.sessions for one in followed):
         lines += [
             "",
-            styled("Ranges are 95% intervals by session. A fall does not prove its cause.", "faint"),
+            styled(_LEGEND, "faint"),
         ]
     return lines
 
@@ -74,7 +81,7 @@ def followed_lines(history: History, followed: Followed, *, breaches: int = 4, d
     lines = [
         f"{verdict}  {styled(one_line(lesson.text, 200), 'strong')}",
         styled("  " + " · ".join(filter(None, facts)), "faint"),
-        f"  {effect.reason}",
+        f"  {suggesting(effect.reason)}",
     ]
     if effect.rates.before.sessions or effect.rates.after.sessions:
         lines += [f"  before  {rate_text(effect.rates.before)}", f"  after   {rate_text(effect.rates.after)}"]
@@ -91,7 +98,7 @@ def followed_lines(history: History, followed: Followed, *, breaches: int = 4, d
         lines.append(f"  Broken at {cited}{more}." + (f" {count(stopped, 'attempt')} got refused." if stopped else ""))
     if rung := followed.rung:
         lines += [f"  {styled('Next:', 'accent')} {rung.text}", *(f"  {note}" for note in rung.notes)]
-        lines += [f"    {rung.command}"] * bool(rung.command)
+        lines += [f"    {suggested(rung.command)}"] * bool(rung.command)
     return lines
 
 
@@ -100,12 +107,27 @@ def _details(effect: Effect) -> list[str]:
 
     lines, rates = [], effect.rates
     if rates.change:
-        low, high = (100 * bound for bound in rates.change)
-        test = f"; p = {rates.p:.2g} against a baseline of {percent(rates.baseline)}" if rates.baseline else ""
-        lines.append(f"  change  {low:+.1f} to {high:+.1f} points{test}")
+        low, high = (_difference(bound) for bound in rates.change)
+        lines.append(f"  change  between {low} and {high} mistakes in 100 chances")
+        if rates.fell:
+            lines.append(f"          by luck alone, such a fall comes {_odds(rates.p)}")
     if effect.lesson.trigger and rates.before.sessions + rates.after.sessions:
         lines.append(f"  The mistake: the agent {describe_trigger(effect.lesson.trigger)}.")
     return lines
+
+
+def _difference(share: float) -> str:
+    return f"{percent(abs(share)).removesuffix('%')} {'fewer' if share < 0 else 'more'}"
+
+
+def _odds(p: float) -> str:
+    return f"about once in {1 / p:,.0f} times" if p > _TINY else f"less than once in {1 / _TINY:,.0f} times"
+
+
+def waiting_lines(proposals: Sequence[Proposal]) -> list[str]:
+    return [
+        f"Not tracked until `retro apply {one.id}`: {one_line(one.lesson.text, 60)}" for one in proposals if one.lesson
+    ]
 
 
 def rate_text(rate: Rate) -> str:

@@ -61,6 +61,16 @@ def list_guards(project: Project, problems: list[str] | None = None) -> list[Sta
     return standings
 
 
+def guards_of(guards: Sequence[Standing], lesson_id: str, trigger: dict[str, Any] | None) -> list[Standing]:
+    """Those that enforce a lesson: they name it, or have its trigger."""
+    wanted = {**(trigger or {}), "chance": None}
+    return [
+        one
+        for one in guards
+        if (lesson_id and one.guard.lesson == lesson_id) or {**one.guard.trigger, "chance": None} == wanted
+    ]
+
+
 def find_guard(project: Project, name: str) -> Standing:
     problems: list[str] = []
     standings = list_guards(project, problems)

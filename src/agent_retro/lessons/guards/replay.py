@@ -8,8 +8,10 @@ from typing import Any
 import msgspec
 
 from agent_retro.history.history import History
+from agent_retro.instructions.loading import load_instructions
 from agent_retro.signals.pushback import Reaction
 from agent_retro.transcripts.model import Session
+from agent_retro.triggers.checklists import demanding_line
 from agent_retro.triggers.derivation import describe_trigger, listed
 from agent_retro.triggers.matching import Judgment, paths_of
 from agent_retro.triggers.model import MESSAGE, Act, Trigger
@@ -28,6 +30,10 @@ _NEGATION = re.compile(
     r"\b(?:no|not|never|without|avoid|stop|instead|nicht|keine?|nie|ohne|pas|jamais|sans|nunca|sin|não|sem|не|без)\b"
     r"|n['’]t\b|\bdont\b|ないで|禁止|不要|别|지 ?마"
 )
+_WAIVER = re.compile(
+    r"(?:\b(?:skip\w*|without|no need|ohne|sans|sin|sem|без)\b|(?:n['’]?t|\bnot) (?:run|bother))[^.!?;\n]{0,30}"
+    r"\b(?:test|lint|check|format|fmt|build|ci\b)|no-verify"
+)
 
 
 class Match(msgspec.Struct, kw_only=True):
@@ -40,14 +46,18 @@ class Match(msgspec.Struct, kw_only=True):
     """What fitted, in short: `git stash list`."""
     succeeded: bool
     asked: bool
-    """The person's last message named it, and did not forbid it."""
+    """The person's last message named it and did not forbid it, or waived the checks that it needs."""
     objected: bool
     """It was refused or interrupted, or the person's next message pushed back on it."""
     missing: list[str] = []
     likely_false: bool = False
     """The person asked for it, or it succeeded and nobody objected."""
     unwanted_elsewhere: bool = False
-    """Nobody asked for it, and others of its form often failed or drew an objection."""
+    """Nobody asked for it, and others of its form often failed or drew an objection, or a line demands it."""
+
+    @property
+    def wrong(self) -> bool:
+        return self.likely_false and not self.unwanted_elsewhere
 
 
 class Replay(msgspec.Struct, kw_only=True):
@@ -55,14 +65,17 @@ class Replay(msgspec.Struct, kw_only=True):
     matches: list[Match]
     chances: int
     sessions_searched: int
+    demanded_at: str = ""
+    """The line of the instructions that demands this very order."""
 
     @property
     def wrong(self) -> list[Match]:
-        return [match for match in self.matches if match.likely_false and not match.unwanted_elsewhere]
+        return [match for match in self.matches if match.wrong]
 
     @property
     def clean(self) -> bool:
-        return len(self.wrong) <= TOLERATED * len(self.matches)
+        """Never where no session was read."""
+        return self.sessions_searched > 0 and len(self.wrong) <= TOLERATED * len(self.matches)
 
 
 def replay(history: History, written: dict[str, Any]) -> Replay:
@@ -82,6 +95,9 @@ def replay(history: History, written: dict[str, Any]) -> Replay:
     for match in result.matches:
         forms.setdefault(match.form, []).append(match)
     unwanted = {form for form, matches in forms.items() if _is_unwanted(matches)}
+    # Nobody watches for a check that was left out, so silence says less than the project's own written demand.
+    if trigger.needs and (line := demanding_line(load_instructions(history.project), written)):
+        result.demanded_at, unwanted = line.place, set(forms)
     for match in result.matches:
         match.likely_false = not match.objected and (match.asked or match.succeeded)
         match.unwanted_elsewhere = not match.asked and match.form in unwanted
@@ -106,6 +122,8 @@ def _match(
     asked = askable and earlier is not None and _asks_for(earlier[1], name)
     if asked and earlier:
         asked = not any(one.step == earlier[0].number and one.durable for _, one in history.signals(Reaction, session))
+    if trigger.needs and earlier and not earlier[1].pushback:
+        asked = bool(_WAIVER.search(earlier[1].text.lower()))
     # A guard's own denial is no second opinion on it.
     refused = step.status == "refused" and step.refused_by != "nobody" and "retro guard " not in step.output
     return Match(

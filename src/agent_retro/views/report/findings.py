@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import msgspec
 
 from agent_retro.base.text import one_line
@@ -11,7 +9,7 @@ from agent_retro.findings.events import Event
 from agent_retro.findings.model import Evidence, Finding
 from agent_retro.history.history import History
 from agent_retro.instructions.markdown import without_bullet
-from agent_retro.lessons.model import Lesson
+from agent_retro.lessons.leads import find_leads
 from agent_retro.signals.words.themes import themes
 from agent_retro.transcripts.model import Session, Step
 from agent_retro.views.finding import next_step, proposing, waste
@@ -76,9 +74,7 @@ class EventCard(msgspec.Struct):
     quote: Quote
 
 
-def finding_card(
-    history: History, discretion: Discretion, weeks: Weeks, finding: Finding, lessons: Sequence[Lesson]
-) -> FindingCard:
+def finding_card(history: History, discretion: Discretion, weeks: Weeks, finding: Finding) -> FindingCard:
     firsts = {seen.session: seen.time for seen in sorted(finding.occurrences, key=lambda seen: -seen.time)}
     place = finding.place
     return FindingCard(
@@ -97,7 +93,7 @@ def finding_card(
         cost=waste(finding),
         change=_change(discretion, finding),
         scope=finding.scope,
-        command=discretion.plain(_command(finding, lessons)),
+        command=discretion.plain(_command(history, finding)),
         weeks=weeks.tally((moment, 1) for moment in firsts.values()),
         evidence=[quote_of(history, discretion, evidence) for evidence in finding.evidence[:QUOTES]],
     )
@@ -153,15 +149,10 @@ def _change(discretion: Discretion, finding: Finding) -> str:
     return discretion.typed(change)
 
 
-def _command(finding: Finding, lessons: Sequence[Lesson]) -> str:
+def _command(history: History, finding: Finding) -> str:
     """A line that is ignored is not written again: it is measured, and then moved or guarded."""
     if finding.status == "covered":
         return f"retro dismiss {finding.id}"
-    if finding.status == "ignored" and finding.place:
-        line = finding.place.text
-        if lesson := next(
-            (one for one in lessons if one.finding == finding.id or (one.line or one.text) in line), None
-        ):
-            return f"retro lessons show {lesson.id}"
-        return f"retro lessons track {finding.id}" if finding.trigger else f"retro show {finding.id}"
+    if lead := find_leads(history.project, [finding]).get(finding.id):
+        return lead.command
     return f"retro show {finding.id}" if finding.remedy in ("setting", "hook") else proposing(finding)
