@@ -258,4 +258,4 @@ def test_the_digest_goes_to_a_file(project, eventful, retro):
     result = retro("digest", "--out", "digest.md", "--json").json
 
     assert (project / "digest.md").read_text(encoding="utf-8") == result["markdown"] == retro("digest").out
-    assert "no/such" in retro("digest", "--out", "no/such/digest.md", expect=1).err
+    assert "Cannot write" in retro("digest", "--out", f"{__file__}/digest.md", expect=1).err

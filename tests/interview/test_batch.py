@@ -60,7 +60,7 @@ def test_the_latest_twelve_come_first_and_the_rest_stay_queued(retro, project, h
     sessions = [worthy(project).session for _ in range(14)]
 
     assert ids(retro("batch", "--json")) == sessions[2:]
-    assert "2 more stay queued" in retro("batch").out
+    assert "2 more wait for the next time" in retro("batch").out
     retro("batch", "finish")
     assert ids(retro("batch", "--json")) == sessions[:2]
 

@@ -109,6 +109,18 @@ def test_the_editor_shows_only_the_lines_as_they_will_be(shop, review, editor):
     assert shop.read("CLAUDE.md") == "- Use pnpm, and run pnpm dlx.\n- Be brief.\n- Restore with pnpm.\n"
 
 
+def test_a_moved_line_and_a_skills_steps_are_reworded_too(shop, review, editor):
+    shop.write("CLAUDE.md", "- Be brief.\n- Use yarn in web.\n")
+    shop.propose(edits=[{"file": "CLAUDE.md", "old": "- Use yarn in web.", "move_to": "web/CLAUDE.md"}])
+    shop.propose(lesson="Release the shop.", target="skill", skill="release", steps=["Run yarn build.", "Tag it."])
+    editor("s/yarn/pnpm/")
+
+    review("e", "a", "e", "a")
+
+    assert shop.read("CLAUDE.md") == "- Be brief.\n" and "- Use pnpm in web." in shop.read("web/CLAUDE.md")
+    assert "Run pnpm build." in shop.read(".claude/skills/release/SKILL.md")
+
+
 def test_a_refused_edit_says_so_and_is_offered_again(shop, review, editor):
     shop.write("CLAUDE.md", "- Use npm.\n")
     shop.propose(edits=[{"file": "CLAUDE.md", "old": "npm", "new": "yarn"}])

@@ -106,7 +106,7 @@ def _loading(instructions: Instructions) -> list[str]:
         files = [file for file in instructions.files if file.loads.get(agent) == "start" and file.tokens(agent)]
         if files:
             listed = ", ".join(file.name for file in files)
-            used = agent in present or any(list(file.loads) == [agent] for file in files)
+            used = agent in present or any(agent in file.name.lower() for file in files)
             starts = f"{name} starts" if used else f"{name}, if anyone uses it here, starts"
             lines.append(f"{starts} with about {instructions.tokens_at_start(agent):,} tokens: {listed}")
     for file in instructions.files:
