@@ -181,3 +181,11 @@ def test_a_fall_and_a_trigger_on_messages_are_put_in_plain_words(story, retro):
     assert "p =" not in said and "rung" not in retro("lessons", "next").out
     said = retro("lessons", "track", "p-aaaaaa", "--trigger", 'asks = "red-checks"', "--dry-run").out
     assert "“the linter is failing”" in said and "red-checks" not in said
+
+
+def test_a_mistake_that_was_never_made_cannot_fall(story):
+    story.kept(2)
+    story.lesson()
+    story.kept(2)
+
+    assert story.effect()["reason"].endswith("The mistake was never made before the lesson, so no fall can show.")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from agent_retro.base.text import count
 from agent_retro.findings.model import Evidence, Finding
+from agent_retro.findings.overlaps import PAGE_PLACES
 from agent_retro.history.history import History
 from agent_retro.lessons.page import ENOUGH_SESSIONS, Page, work_sessions
 from agent_retro.signals.pushback.trust import describe_trust
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
     from agent_retro.findings.events import Event
 
 MAX_LINES = 80
-PAGE_ITEMS = 10
+PAGE_ITEMS = PAGE_PLACES
 _WIDTHS = (72, 120)
 _INDENT = " " * 4
 # Lines for a title and for a lesson: the first that fits the page is taken.
@@ -126,8 +127,10 @@ def verdict_text(page: Page) -> str:
 
 def left_out_text(page: Page) -> str:
     selection = page.selection
+    # Faint findings come only with more than a page.
+    limit = max(len(selection.shown), PAGE_ITEMS + 1)
     parts = (
-        (len(selection.shown) - len(page.findings), f"of lower rank (--limit {len(selection.shown)})"),
+        (len(selection.shown) - len(page.findings), f"of lower rank (--limit {limit})"),
         (len(selection.seen), "with no new evidence (--all)"),
         (len(selection.dismissed), "dismissed (retro dismiss --list)"),
     )
@@ -171,7 +174,7 @@ def _finding(
     if lead := page.leads.get(finding.id):
         # A command that is cut or broken across lines cannot be pasted.
         command = f"`{suggested(lead.command)}` "
-        said = [*_within(lead.situation, room - 2, int(lesson_lines > 1))]
+        said = [*_within(lead.situation, room - 2, max(lesson_lines - 1, 0))]
         said += [command + fit(f"{lead.outcome}.", max(room - 2 - columns(command), 1))] * bool(lesson_lines)
         yield from (_INDENT + styled(("  " if at else "→ ") + line, "good") for at, line in enumerate(said))
         return
