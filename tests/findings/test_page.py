@@ -98,7 +98,7 @@ def test_minor_findings_do_not_fill_a_page_that_has_strong_ones(project, retro):
         trip(Claude(project, day=day, headless=True).person("Go on."), ["yq"] + ["shfmt"] * (day in (2, 7))).save()
 
     assert "shfmt" not in retro().out
-    assert "1 of lower rank (--limit 2)" in retro().out
+    assert "1 of lower rank (--limit 11)" in retro().out
     assert "shfmt" in retro("--limit", "2").out
 
 

@@ -540,7 +540,8 @@ def test_one_sentence_feeds_one_finding(project):
     (finding,) = found()
 
     assert "self-contained commits" in finding.lesson
-    assert "new branch" in finding.lesson
+    assert "new branch" not in finding.lesson
+    assert "new branch" in finding.subject["note"]
 
 
 def test_a_quote_begins_where_its_point_does(project):

@@ -69,6 +69,8 @@ class Finding(msgspec.Struct, kw_only=True):
     people: int = 1
     stopped: bool = False
     """At its earlier rate it would have happened several times since it last did."""
+    faint: bool = False
+    """It may be chance, so only a list of more than a page shows it."""
 
     @property
     def first(self) -> float:

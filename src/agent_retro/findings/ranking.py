@@ -13,6 +13,8 @@ from agent_retro.transcripts.model import Session
 OCCASION_GAP = 4 * 3600
 """Sessions of one person that follow each other more closely than this are one sitting."""
 LEAST_SCORE = 0.18
+_FAINT_SCORE, _UNSURE_SCORE = 0.4, 0.7
+"""A finding is faint below the first, and below the second where its finder had little confidence."""
 _LONG_SITTING = 3
 """So many sessions, over more than OCCASION_GAP, are more than one task even without a break."""
 _STOPPED_AFTER = 5.0
@@ -41,9 +43,11 @@ def rank(findings: Iterable[Finding], sessions: Sequence[Session]) -> list[Findi
         finding.occasions = count_occasions(finding, by_id)
         finding.people = len({by_id[one].author for one in finding.sessions if one in by_id})
         finding.stopped = _has_stopped(finding, starts)
+        unsure = 0 < finding.score <= FAINT and finding.status != "wrong"
         finding.score = round(_score(finding), 3)
         if finding.occasions == 1:
             finding.score = min(finding.score, FAINT) if _outlasts_a_task(finding) else 0.0
+        finding.faint |= finding.score < (_UNSURE_SCORE if unsure else _FAINT_SCORE)
         if finding.score >= LEAST_SCORE:
             ranked.append(finding)
     return _distinct(sorted(ranked, key=lambda finding: (-finding.score, finding.id)))

@@ -17,13 +17,18 @@ def find_all(history: History) -> list[Finding]:
     instructions = load_instructions(history.project)
 
     def build() -> list[Finding]:
+        from agent_retro.findings.overlaps import reconcile, with_repeats_behind
         from agent_retro.findings.ranking import rank
         from agent_retro.findings.status import assign_status
         from agent_retro.findings.written.recorded import recorded_files
+        from agent_retro.findings.written.skills import known_skills
 
         findings = _find(history)
-        assign_status(findings, instructions, history.sessions(), recorded_files(history, instructions))
-        return rank(findings, history.sessions())
+        recorded, skills = recorded_files(history, instructions), known_skills(history, instructions)
+        assign_status(findings, instructions, history.sessions(), recorded, skills)
+        ranked = with_repeats_behind(rank(findings, history.sessions()))
+        reconcile(ranked)
+        return ranked
 
     findings = history.cached("findings", instructions.fingerprint, list[Finding], build)
     mark_user_scope(findings, history, _find)

@@ -6,10 +6,13 @@ import itertools
 from collections.abc import Mapping, Sequence
 
 from agent_retro.findings.model import Finding, Place, Status
+from agent_retro.findings.written.enforcement import enforcement
 from agent_retro.findings.written.occasions import other_occasion
 from agent_retro.findings.written.paths import misleading_lines
 from agent_retro.findings.written.reading import Bearing, bearing
-from agent_retro.findings.written.routines import approval_demanded, existing_skill, workflow_section
+from agent_retro.findings.written.routines import approval_demanded, workflow_section
+from agent_retro.findings.written.skills import KnownSkill, installed_skills, skill_beside, skill_for, skill_that_says
+from agent_retro.findings.written.topics import topic_of, topics
 from agent_retro.instructions.answers import read_answers
 from agent_retro.instructions.dates import first_mention, line_dates
 from agent_retro.instructions.markdown import without_bullet
@@ -30,11 +33,14 @@ def assign_status(
     instructions: Instructions,
     sessions: Sequence[Session],
     recorded: Sequence[InstructionFile] = (),
+    skills: Sequence[KnownSkill] = (),
 ) -> None:
     """Set each finding's `status` and `place`. A line counts only for the agents that load it.
 
     The files that are only `recorded` in transcripts cannot be changed, so they count only where they demand approval.
+    Without `skills`, the installed ones count.
     """
+    skills = skills or installed_skills(instructions)
     by_id = {session.id: session for session in sessions}
     statements = [one for file in instructions.files if _is_told(file) for one in statements_of(file)]
     standing = ((one, instructions.find_line(one.file, one.line)) for one in read_answers(instructions.project))
@@ -63,7 +69,9 @@ def assign_status(
         elif found["says"]:
             _judge_written(finding, found["says"], instructions, by_id, dates, approved)
         elif finding.kind == "routine":
-            _judge_routine(finding, instructions, statements, recorded)
+            _judge_routine(finding, skills, statements, recorded)
+        elif finding.kind in ("preference", "rework") and not finding.subject.keys() & {"skill", "nearest"}:
+            _judge_by_skills(finding, skills)
 
 
 def _is_told(file: InstructionFile) -> bool:
@@ -77,7 +85,7 @@ def _bearings(
     found: dict[Bearing, list[Line]] = {"says": [], "contradicts": [], "misleads": []}
     if finding.kind == "path":
         found["misleads"] = [line for line, _ in misleading_lines(instructions, finding)][:1]
-    narrower: list[str] = []
+    narrower: list[tuple[Line, str]] = []
     for statement in statements:
         kind = bearing(finding, statement)
         if not kind or len(found[kind]) == _MOST_LINES or not any(map(statement.line.loads, agents)):
@@ -85,14 +93,15 @@ def _bearings(
         if not (occasion := other_occasion(finding, statement.line)):
             found[kind].append(statement.line)
         elif kind == "says":
-            narrower.append(f"{statement.line.place} says so, but only for this: “{occasion}”. Widen it.")
+            narrower.append((statement.line, occasion))
     if narrower and not found["says"]:
-        finding.subject.setdefault("note", narrower[0])
+        line, occasion = narrower[0]
+        _point_to(finding, line.place, f"{line.place} says so, but only for this: “{occasion}”. Widen it.")
     return found
 
 
 def _judge_routine(
-    finding: Finding, instructions: Instructions, statements: Sequence[Statement], recorded: Sequence[InstructionFile]
+    finding: Finding, skills: Sequence[KnownSkill], statements: Sequence[Statement], recorded: Sequence[InstructionFile]
 ) -> None:
     """Nobody breaks a rule by asking, so a routine that is written down is `covered` whenever it was asked for."""
     told = itertools.chain(statements, (one for file in recorded for one in statements_of(file)))
@@ -101,13 +110,39 @@ def _judge_routine(
         finding.score = (finding.score or 1.0) * _GATED_CONFIDENCE
         gate = "Asking is the approval that this line demands, so the agent must not do it unasked."
         finding.subject["advice"] = f"{gate} At most, shorten it to a skill that only you start."
-    elif existing := existing_skill(finding, instructions):
-        name, line = existing
-        _set(finding, "covered", line)
-        called = f"The {name} sub-agent" if line.file.kind == "agent" else f"/{name}"
-        finding.subject["advice"] = f"{called} exists for this. Start it, or add to it what people still type out."
+    elif skill := skill_for(finding.subject.get("skill", ""), topic_of(finding), skills):
+        _set(finding, "covered", skill.opening)
+        finding.subject["advice"] = (
+            f"{skill.called} exists for this. Start it, or add to it what people still type out."
+        )
     elif line := workflow_section(finding, statements):
         _set(finding, "covered", line)
+    elif finding.subject.get("skill") == "ship" and (skill := skill_for("commit", topics()["commit"], skills)):
+        finding.subject["nearest"] = skill.called
+        finding.subject["advice"] += f" {skill.called} exists for the commit: build on it."
+
+
+def _judge_by_skills(finding: Finding, skills: Sequence[KnownSkill]) -> None:
+    """A skill is read on demand, so its rule is never `ignored`; but a second wording beside it would be a mistake."""
+    if said := skill_that_says(finding, skills):
+        skill, line = said
+        if finding.last and skill.gained(line, finding.last):
+            _set(finding, "covered", line)
+            finding.subject["advice"] = f"{skill.called} says so now, and nobody has asked since."
+        else:
+            _point_to(
+                finding,
+                line.place,
+                f"{skill.called} says so, but is read only on demand. Move the rule to the instructions.",
+            )
+    elif beside := skill_beside(finding, skills):
+        note = f"Put it in {beside.called}, which people use with it and which speaks of it already."
+        _point_to(finding, beside.called, note)
+
+
+def _point_to(finding: Finding, nearest: str, note: str) -> None:
+    """It stays `missing`, and what comes `nearest` is the place to change."""
+    finding.subject["nearest"], finding.subject["note"] = nearest, note
 
 
 def _judge_written(
@@ -131,6 +166,8 @@ def _judge_written(
     broken = [line for line in dated if later[line] and any(map(line.loads, _agents(later[line], sessions)))]
     if broken:
         _set(finding, "ignored", broken[0], dates[broken[0]])
+        if means := enforcement(finding, broken[0]):
+            finding.subject["enforce"] = means
     elif not any(later.values()) and any(map(first.loads, _agents(finding.sessions, sessions))):
         _set(finding, "covered", first, dates[first])
 

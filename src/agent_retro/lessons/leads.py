@@ -78,12 +78,12 @@ def _lead(
     moment, means = _moment(trigger), finding.subject.get("enforce")
     if moment == "never":
         situation = "It is already tracked, and" if lesson and lesson.trigger else f"{_FUTILE}, and"
-        unseen = f"{_FUTILE}, but {means} would." if means else f"{situation} no hook can catch it."
+        unseen = f"Enforce it with {means}." if means else f"{situation} no hook can catch it."
         return Lead(unseen, rewording(finding.id), "drafts a more specific line" + " instead" * bool(means))
     remedy = "a guard" if moment == "before" else "a hint at the failure"
     if lesson and lesson.trigger:
         return Lead("It is already tracked.", f"retro lessons next {lesson.id}", f"sees whether {remedy} is due")
-    situation = f"{_FUTILE}, but {means} would." if means else f"{_FUTILE}."
+    situation = f"Enforce it with {means}." if means else f"{_FUTILE}."
     return Lead(situation, f"retro lessons track {finding.id}", f"measures it, and drafts {remedy} if one is due")
 
 

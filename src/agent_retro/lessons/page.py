@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from agent_retro.findings.model import Finding
+from agent_retro.findings.overlaps import PAGE_PLACES, for_a_page
 from agent_retro.findings.retrospective import find_all
 from agent_retro.history.history import History
 from agent_retro.lessons.news import News, lesson_news
@@ -66,11 +67,12 @@ def gather_page(history: History, limit: int | None, *, minor: bool = True) -> P
     selection = select(history, find_all(history))
     trust = history.cached("trust", "", list[Trust], lambda: language_trust(r for _, r in history.signals(Reaction)))
     news = lesson_news(history, since=selection.since)
-    page = Page(history, selection, selection.shown[:limit], news, trust, notes=list(selection.problems))
+    shown = for_a_page(selection.shown) if limit and limit <= PAGE_PLACES else selection.shown
+    page = Page(history, selection, shown[:limit], news, trust, notes=list(selection.problems))
     if not minor and page.findings:
         least = min(_MINOR_SCORE, max(finding.score for finding in page.findings) * _MINOR_SHARE)
         page.findings = [finding for finding in page.findings if finding.score >= least]
-    if limit and len(selection.shown) < min(limit, _FEW_FINDINGS):
+    if limit and len(shown) < min(limit, _FEW_FINDINGS):
         page.events = _varied(due_events(page), min(_MAX_EVENTS, limit - len(page.findings)))
     return page
 

@@ -27,6 +27,7 @@ _QUICK_SECONDS = 20.0
 _MENDED_AT_ONCE = frozenset({"shell", "option"})
 """The calls between such a failure and its recovery are about something else."""
 _SCRATCH = re.compile(r"(?:te?mp|scratch|worktrees)[/\\]")
+_SOURCE = re.compile(r"(?<![\w.-])([\w.-]+\.\w+)[:(]\d")
 _LEFTOVER = re.compile(r"(?:\.?te?mp|scratch|\.?worktrees|\.\w+/worktrees)/(?:[A-Za-z_-]+/(?=.*/.*/))?")
 
 
@@ -66,6 +67,8 @@ class Failure(Signal):
     """Spent until it worked or failed anew, this one included."""
     seconds: float = 0.0
     tokens: int = 0
+    inherited: list[str] = msgspec.field(default_factory=list)
+    """The lint rules that it reports in files which the agent, in all this thread, did not change."""
 
     @property
     def cause(self) -> Cause:
@@ -117,10 +120,21 @@ def detect(session: Session, steps: Sequence[Step]) -> Iterator[Signal]:
         source, named, _ = failure.subject.partition(": ")
         if failure.cause == "compile" and named:
             failure.foreign = all(posixpath.basename(portable(path)) != source for path in edited if source in path)
+        failure.inherited = _inherited(failure, steps)
         yield failure
         if verdict.hidden:
             yield HiddenFailure(step.number, step.time)
     yield from find_loops(steps, calls)
+
+
+def _inherited(failure: Failure, steps: Sequence[Step]) -> list[str]:
+    places = ((one.subject, _SOURCE.search(one.line)) for one in failure.diagnostics if one.cause == "lint")
+    files = {rule: place[1] for rule, place in places if place and rule != "formatting"}
+    if not files or any(step.action == "agent" for step in steps):
+        return []
+    edited = " ".join(step.path for step in steps if step.action in ("edit", "write"))
+    # Without an edit, the thread may be checking what another one wrote.
+    return [rule for rule, name in files.items() if edited and name not in edited]
 
 
 def _failure(session: Session, step: Step, verdict: Verdict, later: Sequence[Judged]) -> Failure:

@@ -118,7 +118,7 @@ def verdict_text(page: Page) -> str:
     if page.too_little:
         return f"Too little history to tell what keeps going wrong: {sessions}. It takes about {ENOUGH_SESSIONS}."
     if selection.shown:
-        return ""
+        return "" if page.findings else f"Nothing recurs often enough in the {sessions} to rule out chance."
     return (
         f"Nothing {'else ' * bool(selection.dismissed)}recurs across the {sessions} that retro can recognise. "
         "That is no proof of a clean run: see the coverage."

@@ -26,7 +26,7 @@ SHELLS = {
     ),
     "quoting": (
         "Long inline text breaks the shell's quoting",
-        "Put long text and scripts in a file, and pass the file; do not quote them inline.",
+        "Put long text and scripts in a file, and pass the file; the shell expands backticks and `$` in double quotes.",
         0.5,
     ),
     "inline script": (

@@ -42,10 +42,21 @@ _FAMILIES = (
     ("Dart", r"\.dart\b"),
     ("shell", r"\bSC\d{4}"),
 )
+_SIGNED = (
+    ("bandit", r"^>> Issue"),
+    ("mypy", r": error: .*\[[a-z-]+\]$"),
+    ("pyright", r"\(report\w+\)$"),
+    ("tsc", r": error TS\d"),
+    ("shellcheck", r"\bSC\d{4}"),
+    ("golangci-lint run", r"\.go:\d.*\(\w+\)$"),
+)
+_RUNNER = re.compile(r"(?:npm|pnpm|yarn|bun|mise|make|just|task|tox|nox|hatch|pre-commit|turbo|nx|git)\b|\S*/")
+_LEFT_SHARE = 0.8
 _WRITINGS = {"": "code", _TYPES: "code", "Markdown": "Markdown", _COMMITS: "the commit message"}
 _CONFIDENCE = {_TYPES: 0.3, "Markdown": 0.4, _COMMITS: 1.0}
 # Everybody knows these rules. They are broken by work in progress, and a line of instructions would not change that.
 _SLIPS = re.compile(r"(?i)unused|never (?:used|read)|not used|too long|line.length|un-?sorted|undefined name")
+_VALUE = re.compile(r"""`[^`]*`|(?<!\w)'[^']*'|"[^"]*"|\b\d+\b""")
 _PLACE = re.compile(
     r"^(?:\d+:\d+ error |>> Issue: |✖ )"
     r"|^.*?\S[:(]\d+(?:[:,]\d+)?\)?:? (?:- )?(?:(?:error|warning|[CWE]): |error (?=[A-Z]+\d))?"
@@ -72,7 +83,7 @@ def find_lint_rules(failures: Sequence[Failed]) -> Iterator[Finding]:
         # Code that does not compile has no types to infer.
         broken = any(one.cause == "compile" for one in failure.diagnostics)
         for one in failure.diagnostics:
-            if one.cause == "lint" and not failure.leftover:
+            if one.cause == "lint" and not failure.leftover and one.subject not in failure.inherited:
                 family = _FORMATTING if one.subject == _FORMATTING else _family(one.line)
                 if not (broken and family == _TYPES):
                     families[family].append(Breach((session, failure), one))
@@ -106,27 +117,65 @@ def _usual_message(breaches: Sequence[Breach]) -> str:
     """The shortest of those that open as most do."""
     messages = [(one.session, message) for one in breaches if (message := _message(one.diagnostic))]
     opening = "".join(commonest(((session, message.split()[0]) for session, message in messages), 1))
-    return min((message for _, message in messages if message.startswith(opening)), key=len, default="")
+    alike = [message for _, message in messages if message.startswith(opening)]
+
+    def general(value: re.Match[str]) -> str:
+        """A name or a number is the rule's own only if every breach has it, and a name only if it is no plain word."""
+        own = all(value[0] in message for message in alike) and not value[0].strip("`'\"").isidentifier()
+        return value[0] if own else "N" if value[0].isdigit() else "…"
+
+    return _VALUE.sub(general, min(alike, key=len, default=""))
+
+
+def _standing(breaches: Sequence[Breach]) -> set[str]:
+    """The rules that agents leave as they find them: in nearly every session, the last complaint is never mended."""
+    last = {(one.session, one.rule): one.failed[1] for one in breaches}
+    seen = dict(by_sessions(last))
+    left = by_sessions(key for key, failure in last.items() if not failure.recovery)
+    return {rule for rule, sessions in left if sessions >= _LEFT_SHARE * seen[rule] and sessions > _LEAST_SESSIONS}
+
+
+def _linter(breaches: Sequence[Breach], usual: str) -> str:
+    """Of a chain of checks, the wrong one may have got the blame. So the form of the line counts first, then habit."""
+    commands = commonest(((one.session, one.failed[1].command) for one in breaches), len(breaches))
+    command = usual if usual in commands else "".join(commands[:1])
+    signed = next((name for name, pattern in _SIGNED if re.search(pattern, breaches[0].diagnostic.line)), "")
+    return signed if signed and signed not in command and not _RUNNER.match(command) else command
+
+
+def _lesson(breaches: Sequence[Breach], rules: Sequence[str], standing: set[str], usual: str) -> str:
+    """Each rule under the command that reports it. What always stands there is nothing to avoid."""
+    wants: dict[str, list[str]] = collections.defaultdict(list)
+    for rule in [rule for rule in rules if rule not in standing][:_EXPLAINED_RULES]:
+        own = [one for one in breaches if one.rule == rule]
+        message = _usual_message(own)
+        wants[_linter(own, usual)].append(f"“{brief(message, 72)}” ({rule})" if message else code(rule))
+    said = [f"Avoid what {code(linter)} keeps rejecting: {listing(named)}." for linter, named in wants.items()]
+    if old := [rule for rule in rules if rule in standing]:
+        linter = code(_linter([one for one in breaches if one.rule in old], usual))
+        said.insert(
+            0, f"{linter} reports {listing(old)} session after session, unmended: fix only the lines that you change."
+        )
+    return " ".join(said)
 
 
 def _broken(group: Group, breaches: Sequence[Breach], rules: dict[str, int], slips: set[str]) -> Finding:
     what = _WRITINGS.get(group.subject) or f"{group.subject} code"
     sort = "typing" if group.subject == _TYPES else "lint"
     names = f"the same {sort} rules: {', '.join(rules)}" if len(rules) > 1 else f"the {sort} rule {''.join(rules)}"
-    messages = {rule: _usual_message([one for one in breaches if one.rule == rule]) for rule in rules}
+    standing = _standing(breaches)
     explained = [rule for rule in rules if rule not in slips] or list(rules)
-    wants = [f"“{brief(messages[rule], 72)}” ({rule})" if messages[rule] else code(rule) for rule in explained]
     # Asking the linter and doing as it says is close to ordinary work, so this ranks below a specific cause.
-    telling = max((sessions for rule, sessions in rules.items() if rule not in slips), default=0)
+    telling = max((sessions for rule, sessions in rules.items() if rule not in slips | standing), default=0)
     return _finding(
         group,
         breaches,
         rules,
         f"{what[0].upper()}{what[1:]} keeps breaking {names}",
-        _CONFIDENCE.get(group.subject, 0.6 if telling >= _LEAST_SESSIONS else 0.3),
+        _CONFIDENCE.get(group.subject, 0.45 if telling >= _LEAST_SESSIONS else 0.3),
         counted=", ".join(f"{rule} ({sessions})" for rule, sessions in rules.items()),
         terms=list(rules),
-        lesson=f"Avoid what {code(group.command)} keeps rejecting: {listing(wants[:_EXPLAINED_RULES])}.",
+        lesson=_lesson(breaches, explained, standing, group.command),
     )
 
 
@@ -135,6 +184,8 @@ def _unformatted(group: Group, breaches: Sequence[Breach]) -> Finding:
     # A formatter that was asked to check can also write.
     own = group.share(lambda one: one.purpose == "format") > 0.5
     fix = "".join(group.commonest(lambda one: one.worked if one.worked != check else "", 1, least=2))
+    if own and set(fix.split()) < set(check.split()) and "--check" not in check:
+        fix = ""  # Another toolchain's formatter may format otherwise.
     if own and not fix and group.share(lambda one: any(option.startswith("--check") for option in one.options)):
         fix, check = f"{check} --write" if "prettier" in check else check, f"{check} --check"
     return _finding(

@@ -58,6 +58,10 @@ def _missing_part(failure: Failure) -> str:
 
 
 def _right_path(path: str, failure: Failure) -> str:
+    if failure.recovery and failure.recovery.kind == "changed":
+        # The same command worked with a name that goes on: `Shop.Api` for `Shop`.
+        longer = re.search(rf"(?<!\S){re.escape(path)}[._-][\w.-]+(?=[\s/]|$)", failure.recovery.call)
+        return longer[0] if longer and longer[0] not in failure.call else ""
     if not failure.recovery or failure.recovery.kind != "path":
         return ""
     right, inside = shareable(failure.recovery.command), shareable(failure.subject)[len(path) :]

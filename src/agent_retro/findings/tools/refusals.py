@@ -30,6 +30,7 @@ Reactions = dict[tuple[str, int], Reaction]
 
 # People refuse these calls to get a word in, and not for what they are.
 _INCIDENTAL = frozenset({"navigate", "print", "read", "list", "search", "wait"})
+_STATES_A_RULE = re.compile(r"^[A-Z][^:]* (?:must|should|have to|needs? to) ")
 _TERSE = 40
 _ON_TOPIC_SHARE = 0.3
 
@@ -138,7 +139,10 @@ def _hooks_demand(members: Sequence[Refused]) -> str:
     names = [code(name) for name in _names(members, 4)]
     asking = [(session.id, one) for session, one in members if one.asks_for]
     if not asking:
-        return f"A hook blocks {listing(names)}, saying: “{brief(members[-1][1].message, 120)}”"
+        said = brief(members[-1][1].message, 120)
+        if _STATES_A_RULE.search(said) and not said.endswith("…"):
+            return f"{said.rstrip('.')}. A hook blocks {listing(names)} otherwise."
+        return f"A hook blocks {listing(names)}, saying: “{said}”"
     prefixed = commonest((session, one.asks_for) for session, one in asking if one.asks_for.endswith(f" {one.command}"))
     if prefixed:
         wrapper = code(prefixed[0].partition(" ")[0])
@@ -180,8 +184,8 @@ def _by_program(by: str, subject: str, members: Sequence[Refused]) -> Finding:
         f"{by}\0{subject}",
         title,
         hits,
-        # A rule that denies what it was written to deny costs little.
-        0.6 if by == "rule" and latest.purpose != "wait" else 0.9,
+        # A rule that denies what it was written to deny costs little, and the client corrects a `sleep` in one call.
+        0.35 if latest.purpose == "wait" and by != "hook" else 0.6 if by == "rule" else 0.9,
         subject={"command": names[0], "by": by, "hook": latest.hook, "advice": advice},
         terms=[latest.hook] if by == "hook" and latest.hook else names,
         lesson=lesson,

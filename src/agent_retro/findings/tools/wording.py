@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from agent_retro.findings.tools.git import word_git, word_git_hook
 from agent_retro.findings.tools.group import Fix, Group, Wording
-from agent_retro.findings.tools.hits import brief, code, listing
+from agent_retro.findings.tools.hits import MAX_NAME, brief, code, listing
 from agent_retro.findings.tools.sandbox import word_sandbox
 from agent_retro.findings.tools.shells import word_shell
 from agent_retro.signals.failures import Failure
 
 _WORDED_WITHOUT_FIX = ("sandbox", "shell", "directory", "git", "git hook", "conflict", "leftover")
+_OTHER_NAMES = {"python": "python3", "pip": "python3 -m pip", "docker-compose": "docker compose"}
+_IMPORT = "Say how to run it in the project's environment, or add the module to the dependencies."
 _FAR_BELOW = 0.7
 """Of the required coverage. Only a part of the suite reaches so little."""
 
@@ -51,7 +53,9 @@ def _mended(group: Group, fix: Fix, wording: Wording) -> Wording:
         lesson = f"{code(wrapper)} cannot run any {code(group.subject)} command: run {working}, not {failing}."
     if group.cause in ("command", "module") and not fix.prepares and not lost and len(group.signatures) == 1:
         title = f"{wording.title}; {working} works"
-    return wording._replace(title=title, lesson=lesson, confidence=0.9 if lost else 1.0, terms=list(fix[:2]))
+    advice = "" if wording.advice == _IMPORT else wording.advice
+    confidence = 0.9 if lost else 1.0
+    return wording._replace(title=title, lesson=lesson, confidence=confidence, terms=list(fix[:2]), advice=advice)
 
 
 def _message(group: Group, width: int = 90) -> str:
@@ -137,7 +141,10 @@ def _command(group: Group) -> Wording | None:
     if not re.fullmatch(r"[A-Za-z][\w.+-]+", group.subject):
         return None
     name = code(group.subject)
-    lesson = f"{name} is not on the PATH here; do not call it by that name."
+    other = (
+        f"try {code(_OTHER_NAMES[group.subject])}" if group.subject in _OTHER_NAMES else "do not call it by that name"
+    )
+    lesson = f"{name} is not on the PATH here; {other}."
     return Wording(f"{name} is not on the PATH", 0.8, lesson, [group.subject], "machine")
 
 
@@ -166,14 +173,36 @@ def _option(group: Group) -> Wording | None:
         lesson = f"Give {command} no more arguments than its usage has: {code(usage)}." if usage else ""
         return Wording(f"{command} is given more arguments than it takes", 0.7, lesson, [group.command, "arguments"])
     rejected = listing([code(one) for one in options if " " not in one], "or")
-    said = f"{command} does not take {rejected} here"
-    return Wording(said, 0.75, said + ".", [group.command, *options[:1]])
+    lesson = f"Do not pass {rejected} to {command}"
+    if (worked := _shortest_mended(group, options)) and len(worked) <= MAX_NAME:
+        lesson += f"; it worked without, as in {code(worked)}"
+    return Wording(f"{command} rejects {rejected}", 0.6, lesson + ".", [group.command, *options[:1]])
+
+
+def _shortest_mended(group: Group, options: Sequence[str]) -> str:
+    """Of the next calls of the same command that worked, without those options."""
+    recoveries = (one.recovery for _, one in group.members if one.recovery and one.recovery.kind == "changed")
+    calls = (re.split(r" (?:\d?>|[|&;])", one.call)[0] for one in recoveries)
+    whole = (call for call in calls if "…" not in call and call.startswith(group.command + " "))
+    # A call with a path or a quoted text is about one task.
+    general = (call for call in whole if not re.search(r"[\"'~]|\w/\w|\w\.\w|\d{3}", call))
+    return min((call for call in general if not set(options) & set(re.split("[ =]", call))), key=len, default="")
+
+
+def _version(group: Group) -> Wording:
+    name = group.members[-1][1].subject
+    program = code(group.command.partition(" ")[0])
+    title = f"{program} runs with the wrong version or installation of {name}"
+    wanted = "".join(group.commonest(lambda one: one.detail, 1))
+    needed = f"{name} {wanted}" if wanted else f"the {name} that the project asks for"
+    lesson = f"Switch to {needed} before you run {program}: the shell starts with another."
+    return Wording(title, 0.9, lesson, [group.command, name], "machine")
 
 
 def _module(group: Group) -> Wording:
     recurring = group.commonest(lambda one: one.command, 1, least=2)
     program = recurring[0] if recurring else group.command.partition(" ")[0]
-    return Wording(f"{code(program)} cannot import {code(group.subject)}", 0.9, terms=[group.subject])
+    return Wording(f"{code(program)} cannot import {code(group.subject)}", 0.9, terms=[group.subject], advice=_IMPORT)
 
 
 def _timeout(group: Group) -> Wording:
@@ -230,7 +259,7 @@ _WORDERS: dict[str, Callable[[Group], Wording | None]] = {
     "git hook": word_git_hook,
     "timeout": _timeout,
     "compile": _old_complaint,
-    "version": _plain("{command} runs with the wrong version or installation of {subject}", 0.9, machine=True),
+    "version": _version,
     "login": _plain(
         "{command} fails for want of a login: {message}",
         0.55,

@@ -12,7 +12,8 @@ from agent_retro.findings.words.echoes import echo_groups
 from agent_retro.findings.words.groups import Group, as_finding, most_telling, occasions, sessions_of
 from agent_retro.findings.words.lessons import offer_skill
 from agent_retro.findings.words.phrases import LARGE_HISTORY, phrase_groups
-from agent_retro.findings.words.quoting import shortened, titled
+from agent_retro.findings.words.prompts import usual_prompt, with_parameters
+from agent_retro.findings.words.quoting import shortened, titled, without_links
 from agent_retro.findings.words.requests import Message, Request, list_messages
 from agent_retro.findings.words.rules import correction_groups, rule_groups
 from agent_retro.findings.words.skills import skill_groups
@@ -35,7 +36,8 @@ STEP_CHARACTERS = 160
 
 def find_in_words(history: History) -> list[Finding]:
     """Preferences, routines and rework."""
-    return findings_of(list_messages(history.messages(), history.signals(Reaction), history.signals(Utterance)))
+    utterances = (pair for session in history.sessions() for pair in history.signals(Utterance, session))
+    return findings_of(list_messages(history.messages(), history.signals(Reaction), utterances))
 
 
 def findings_of(messages: Sequence[Message]) -> list[Finding]:
@@ -107,15 +109,23 @@ def _prompt(steps: Sequence[Group]) -> Group:
     orders = [request for request in typical if request.asks]
     listed = orders if len(orders) > 1 else typical
     lines = list(dict.fromkeys(shortened(request.clause, STEP_CHARACTERS) for request in listed))
+    messages = list(dict.fromkeys(request.message for request in requests))
+    named: list[str] = []
+    if usual := usual_prompt(messages):
+        named = [one.clause for one in usual if one.asks]
+        # The prompt as people type it says more than the clauses that happened to be grouped.
+        lines = list(dict.fromkeys(" ".join(without_links(one.sentence).split()) for one in usual))
+        typical = [*usual[:1], *(one for one in typical if one.keys != usual[0].keys)]
+    lines = with_parameters(lines, messages)
     opening = sum(request.message.opening for request in requests) * 2 > len(requests)
     lead = "Sessions open with the same routine" if opening else "The same prompt is typed again and again"
     oldest = min(steps, key=lambda step: (min(request.message.time for request in step.requests), step.key))
     # The title quotes one step, and that whole if any is short enough.
-    titles = [titled(lead, line) for line in lines]
+    titles = [titled(lead, line) for line in (*with_parameters(named, messages), *lines)]
     title = next((title for title in titles if not title.endswith("…”")), titles[0])
     confidence = 1.0 if len(occasions(requests)) > 2 else BATCH_CONFIDENCE
     whole = dataclasses.replace(oldest, title=title, requests=requests, confidence=confidence, quoted=typical)
-    return offer_skill(whole, lines)
+    return offer_skill(whole, lines, verbatim=bool(usual))
 
 
 def _typical(steps: Sequence[Group]) -> list[Request]:

@@ -121,6 +121,7 @@ def as_finding(group: Group, *, team: bool) -> Finding:
         remedy="skill" if group.kind == "routine" else "instructions",
         scope="personal" if alone and group.kind == "preference" else "project",
         trigger=group.trigger or _trigger(telling),
+        faint=group.faint,
         score=min(group.confidence, FAINT) if group.faint else group.confidence,
     )
 

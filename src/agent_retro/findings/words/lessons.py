@@ -49,12 +49,17 @@ def needs_approval(request: Request) -> bool:
     return request.has(*_NEEDS_APPROVAL) and not request.has("not")
 
 
-def offer_skill(group: Group, steps: Sequence[str], name: str = "") -> Group:
-    """Makes the group a routine: a skill that the person starts, and that never starts itself."""
+def offer_skill(group: Group, steps: Sequence[str], name: str = "", *, verbatim: bool = False) -> Group:
+    """Makes the group a routine: a skill that the person starts. `verbatim` steps are the sentences of one prompt."""
     said = "; ".join(map(_in_passing, steps))
     advice = f"Make it a {f'/{name} ' if name else ''}skill that you start yourself"
-    if len(steps) == 1:
-        advice += ", with this project's checks and conventions for it."
+    if takes_argument := any(re.search(r"\bN\b", step) for step in steps):
+        advice += ", with N as its argument"
+    if verbatim:
+        advice += f": “{shortened(' '.join(steps), STEPS_CHARACTERS)}”"
+    elif len(steps) == 1:
+        advice += " and" if takes_argument else ","
+        advice += " with this project's checks and conventions for it."
     elif len(said) > STEPS_CHARACTERS:
         advice += f", from the {len(steps)} steps that are typed each time."
     else:

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 
 from agent_retro.findings.words.groups import Group, founding_key, most_telling, occasions, sessions_of
 from agent_retro.findings.words.lessons import as_order, needs_approval, offer_skill, plainest, unasked
+from agent_retro.findings.words.prompts import with_parameters
 from agent_retro.findings.words.quoting import titled
 from agent_retro.findings.words.requests import Request
 from agent_retro.findings.words.stance import standing
@@ -107,5 +108,6 @@ def _group(members: list[Request], likeness: float) -> Group:
     group = Group(founding_key(members), "preference", titled(lead, best.clause), members, confidence, unasked(best))
     if opening or needs_approval(best):
         # What differs each time, such as a task's number, becomes the skill's argument.
+        group.title = titled(lead, with_parameters([best.clause], [one.message for one in members])[0])
         return offer_skill(group, [re.sub(r"\d+", "N", as_order(best)) if opening else as_order(best)])
     return group

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import collections
+import functools
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -31,6 +33,8 @@ class Message:
     work: Work = ""
     review: str = ""
     requests: list[Request] = field(default_factory=list)
+    belied: tuple[str, ...] = ()
+    """The themes of which the agent's next calls show nothing."""
 
     @property
     def time(self) -> float:
@@ -92,7 +96,7 @@ def list_messages(
 ) -> list[Message]:
     """Those that can be evidence, oldest first. A prompt that was rewound, or sent twice, is no repeated request."""
     by_step = {(session.id, reaction.step): reaction for session, reaction in reactions}
-    read = {(session.id, utterance.step): utterance for session, utterance in utterances}
+    read = {(session.id, utterance.step): _compact(utterance) for session, utterance in utterances}
     messages: list[Message] = []
     said: dict[str, set[str]] = {}
     for session, step in steps:
@@ -108,6 +112,22 @@ def list_messages(
         messages.append(_message(session, step, reaction, read.get((session.id, step.number)), opening=not earlier))
         earlier.add(step.text)
     return sorted(_without_scripted(messages), key=lambda message: message.time)
+
+
+def _compact(utterance: Utterance) -> Utterance:
+    """A long history repeats its words a great deal, and most of a run's memory would go to the copies."""
+    sentences: dict[str, str] = {}
+    for phrase in utterance.phrases:
+        phrase.sentence = sentences.setdefault(phrase.sentence, phrase.sentence)
+        phrase.text = sentences.get(phrase.text, phrase.text)
+        phrase.language, phrase.keys = sys.intern(phrase.language), tuple(map(sys.intern, phrase.keys))
+        phrase.concepts = {sys.intern(name): _shared(*places) for name, places in phrase.concepts.items()}
+    return utterance
+
+
+@functools.cache
+def _shared(*places: int) -> list[int]:
+    return list(places)
 
 
 def _without_scripted(messages: list[Message]) -> list[Message]:
@@ -134,7 +154,7 @@ def _message(session: Session, step: Step, reaction: Reaction, read: Utterance |
     # A bundle holds a message's quote and not its clauses, and nothing else in it may be cited as a person's words.
     if read is None or session.partial:
         read = read_message(step, work, reaction.language or "en")
-    message = Message(session, step, reaction, opening, work, read.review)
+    message = Message(session, step, reaction, opening, work, read.review, belied=read.belied)
     message.requests = [
         Request(message, one.sentence, one.text, one.language, one.keys, one.concepts, one.themes)
         for one in read.phrases

@@ -24,6 +24,8 @@ ERRAND_CHARACTERS = 250
 ONE_STEP_SHARE = 0.25
 ONE_STEP_WEIGHT = 0.6
 """A single step is typed as fast as a skill's name. It counts for less, and only if this share of sessions ask."""
+RED_CHECKS = "red-checks"
+RED_IN_CI = "After you push, wait for CI and look into what fails before you report the work as done."
 
 Members = dict[str, list[Request]]
 
@@ -68,7 +70,7 @@ def theme_groups(recurring: Members, others: Sequence[Group], sessions: int, *, 
         taken.update(request.said for request in free)
         for other, theirs in recurring.items():
             if other != name and _said_together(group, themes()[other], theirs, members):
-                group.lesson += f" {themes()[other].lesson}"
+                group.subject["note"] = f"The same sentences often ask for this too: {themes()[other].lesson}"
         yield group
 
 
@@ -97,9 +99,20 @@ def _asked(requests: Sequence[Request], claimed: set[Request], *, small: bool) -
     asked: Members = {}
     for name in (name for name in themes() if name in fitting):
         standing = _standing(fitting[name], declined[name], overruled[name])
-        asked[name] = _evidence(themes()[name], standing, small)
+        asked[name] = _evidence(themes()[name], [one for one in standing if not _is_talk(one, name)], small)
         claimed.update(set(fitting[name]).difference(asked[name]))
     return asked
+
+
+def _is_talk(request: Request, name: str) -> bool:
+    """The words are the product's own nouns: they come in a longer message, and the agent does nothing of the sort."""
+    return name in request.message.belied and len(request.message.step.text) > ORDER_CHARACTERS
+
+
+def _only_in_ci(members: Sequence[Request]) -> bool:
+    """Mostly, people name no linter and no test, and the agent runs none in answer: no local check would have told."""
+    local = [one for one in members if one.has("lint", "test") or RED_CHECKS not in one.message.belied]
+    return len(sessions_of(local)) * 2 <= len(sessions_of(members))
 
 
 def _said_together(group: Group, theme: Theme, theirs: Sequence[Request], ours: Sequence[Request]) -> bool:
@@ -182,6 +195,8 @@ def _group(name: str, members: list[Request]) -> Group:
         group.title = theme.title.format(listed([step.rstrip(".").lower() for step in steps]))
         return offer_skill(group, [*steps, *([theme.specific.format(named)] if named else [])], theme.skill or name)
     group.lesson = theme.specific.format(named) if named else theme.lesson or unasked(plainest(members))
+    if name == RED_CHECKS and _only_in_ci(members):
+        group.lesson = RED_IN_CI
     return group
 
 

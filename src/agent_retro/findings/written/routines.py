@@ -1,4 +1,4 @@
-"""What the instructions already hold of a routine: a skill for it, a section on it, or a demand for approval."""
+"""What the instructions already hold of a routine: a section on it, or a demand for approval."""
 
 from __future__ import annotations
 
@@ -8,10 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from agent_retro.findings.model import Finding
 from agent_retro.findings.written.topics import fits, topic_of, topics
-from agent_retro.instructions.front_matter import text_of
-from agent_retro.instructions.model import Instructions, Line
+from agent_retro.instructions.model import Line
 from agent_retro.instructions.statements import Statement
-from agent_retro.signals.skills import short_name
 
 _NUMBERED = re.compile(r"\s*\d+[.)] ")
 _ACTIONS = re.compile(r"\b(?:commit|push|pull request|pr)\b")
@@ -26,19 +24,6 @@ def approval_demanded(finding: Finding, statements: Iterable[Statement]) -> Line
     # Most sentences name no such action, which is quicker to see.
     named = (one for one in statements if not one.text.isascii() or any(action in one.text for action in asked))
     return next((statement.line for statement in named if fits(wordings, statement)), None)
-
-
-def existing_skill(finding: Finding, instructions: Instructions) -> tuple[str, Line] | None:
-    """The name and the description of a skill, command or sub-agent that does the routine."""
-    topic = topic_of(finding)
-    agents = [(file.path.stem, file) for file in instructions.files if file.kind == "agent"]
-    for name, file in [*((skill.name, skill.file) for skill in instructions.skills), *agents]:
-        short = short_name(name).casefold()
-        if short == finding.subject.get("skill") or (topic and topic.skill and re.fullmatch(topic.skill, short)):
-            lines = enumerate(file.document.lines, 1)
-            number = next((number for number, text in lines if text.startswith("description:")), 1)
-            return name, Line(file, number, text_of(file.front_matter, "description") or name)
-    return None
 
 
 def workflow_section(finding: Finding, statements: Sequence[Statement]) -> Line | None:

@@ -20,7 +20,10 @@ class Topic(msgspec.Struct, forbid_unknown_fields=True):
     against: list[str] = []
     shares: str = ""
     skill: str = ""
+    purpose: str = ""
     steps: list[str] = []
+    command: str = ""
+    guard: str = ""
 
 
 @functools.cache
