@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from agent_retro.history.packing import DamagedRecordError
 from agent_retro.history.scope import Scope
 from agent_retro.history.settings import history_settings
 from agent_retro.signals.analysis import analysis
+from agent_retro.signals.pieces import vocabulary
 from agent_retro.views.output import remark
 from agent_retro.views.progress import IndexProgress
 
@@ -60,7 +62,7 @@ def _updated(scope: Scope, *, remember: bool, quiet: bool) -> History:
         try:
             with contextlib.ExitStack() as on_failure:
                 database = on_failure.enter_context(contextlib.closing(Database(unsaved=unsaved)))
-                history = History(database, project, scope, analysis(), IndexProgress(quiet=quiet))
+                history = History(database, project, scope, analysis(), IndexProgress(_load_finders, quiet=quiet))
                 on_failure.pop_all()
                 return history
         except (sqlite3.Error, DamagedRecordError) as error:
@@ -71,6 +73,13 @@ def _updated(scope: Scope, *, remember: bool, quiet: bool) -> History:
             else:
                 remark(_repair(error, inode))
                 repaired = True
+
+
+def _load_finders() -> None:
+    """Most commands go on to findings, and loading what those need takes a tenth of a first run."""
+    for module in ("ranking", "status", "tools.finder", "words.finder"):
+        importlib.import_module(f"agent_retro.findings.{module}")
+    vocabulary()
 
 
 def _redact_quotes() -> None:

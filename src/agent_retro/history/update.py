@@ -36,6 +36,9 @@ class Progress(Protocol):
     def waiting(self) -> None:
         """Another process is updating the index."""
 
+    def meanwhile(self) -> None:
+        """Workers are busy, and this process has time to spare."""
+
     def advance(self, done: int, total: int) -> None: ...
 
 
@@ -212,7 +215,7 @@ class Update:
         state, done, total = self.state, 0, sum(job.size for job in jobs)
         entries = {entry.path: entry for entry in state.entries}
         self.progress.advance(0, total)
-        for size, results in run_jobs(jobs, self.rules):
+        for size, results in run_jobs(jobs, self.rules, self.progress.meanwhile):
             with self.database.transaction() as connection:
                 for result in results:
                     state.sessions[result.session.id] = save(connection, result, self.rules)

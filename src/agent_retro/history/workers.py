@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import gc
+import itertools
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from agent_retro.history.ingest import Job, Result, Rules, run_job
 
@@ -15,8 +16,11 @@ _MAX_WORKERS = 8
 _MAX_PAGES_SENT = 8
 
 
-def run_jobs(jobs: list[Job], rules: Rules) -> Iterator[tuple[int, list[Result]]]:
-    """Batches of results in any order, each with the size of the jobs that it stands for."""
+def run_jobs(jobs: list[Job], rules: Rules, meanwhile: Callable[[], None]) -> Iterator[tuple[int, list[Result]]]:
+    """Batches of results in any order, each with the size of the jobs that it stands for.
+
+    If workers are started, this process runs `meanwhile` before it waits for them.
+    """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # A long session that has grown a little needs only its last pages, which only this process can fetch.
     here = [job for job in jobs if len(job.pages) > _MAX_PAGES_SENT and not job.reanalyse]
@@ -24,7 +28,7 @@ def run_jobs(jobs: list[Job], rules: Rules) -> Iterator[tuple[int, list[Result]]
     batches = _batches([job for job in jobs if id(job) not in kept])
     total = sum(job.size for batch in batches for job in batch)
     if cores > 1 and len(batches) > 1 and total > _WORTH_WORKERS_BYTES:
-        yield from _in_workers(batches, rules, min(cores, len(batches), _MAX_WORKERS))
+        yield from _in_workers(batches, rules, min(cores, len(batches), _MAX_WORKERS), meanwhile)
     for batch in [*batches, *([job] for job in here)]:
         yield _run_batch(batch, rules)
 
@@ -42,7 +46,9 @@ def _batches(jobs: list[Job]) -> list[list[Job]]:
     return batches
 
 
-def _in_workers(batches: list[list[Job]], rules: Rules, count: int) -> Iterator[tuple[int, list[Result]]]:
+def _in_workers(
+    batches: list[list[Job]], rules: Rules, count: int, meanwhile: Callable[[], None]
+) -> Iterator[tuple[int, list[Result]]]:
     """Takes what it finishes off `batches`. What is left, if workers cannot run here, is the caller's to do."""
     import multiprocessing
     from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
@@ -54,12 +60,16 @@ def _in_workers(batches: list[list[Job]], rules: Rules, count: int) -> Iterator[
         return
     running: dict[Future[tuple[int, list[Result]]], list[Job]] = {}
     try:
-        while batches or running:
+        for turn in itertools.count():
             while batches and len(running) < count * 2:
                 for job in batches[0]:
                     job.pages = dict(job.pages)
                 future = pool.submit(_run_batch, batches[0], rules)
                 running[future] = batches.pop(0)
+            if not running:
+                break
+            if not turn:
+                meanwhile()
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 done = future.result()
                 del running[future]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Callable
 
 import click
 
@@ -16,8 +17,8 @@ _SECONDS_BETWEEN_LINES = 3.0
 class IndexProgress:
     """One line that rewrites itself on a terminal; elsewhere a line every few seconds."""
 
-    def __init__(self, *, quiet: bool = False) -> None:
-        self._quiet = quiet
+    def __init__(self, meanwhile: Callable[[], None], *, quiet: bool = False) -> None:
+        self.meanwhile, self._quiet = meanwhile, quiet
         self._shown = -_SECONDS_BETWEEN_LINES
 
     def waiting(self) -> None:
