@@ -70,7 +70,7 @@ def assign_status(
             _judge_written(finding, found["says"], instructions, by_id, dates, approved)
         elif finding.kind == "routine":
             _judge_routine(finding, skills, statements, recorded)
-        elif finding.kind in ("preference", "rework") and not finding.subject.keys() & {"skill", "nearest"}:
+        elif finding.kind in ("preference", "rework") and not finding.faint:
             _judge_by_skills(finding, skills)
 
 
@@ -124,6 +124,8 @@ def _judge_routine(
 
 def _judge_by_skills(finding: Finding, skills: Sequence[KnownSkill]) -> None:
     """A skill is read on demand, so its rule is never `ignored`; but a second wording beside it would be a mistake."""
+    if finding.subject.keys() & {"skill", "nearest"}:
+        return
     if said := skill_that_says(finding, skills):
         skill, line = said
         if finding.last and skill.gained(line, finding.last):

@@ -165,13 +165,16 @@ def _broken(group: Group, breaches: Sequence[Breach], rules: dict[str, int], sli
     names = f"the same {sort} rules: {', '.join(rules)}" if len(rules) > 1 else f"the {sort} rule {''.join(rules)}"
     standing = _standing(breaches)
     explained = [rule for rule in rules if rule not in slips] or list(rules)
+    title = f"{what[0].upper()}{what[1:]} keeps breaking {names}"
+    if standing.issuperset(explained):
+        title = f"{code(group.command)} keeps reporting {names}"
     # Asking the linter and doing as it says is close to ordinary work, so this ranks below a specific cause.
     telling = max((sessions for rule, sessions in rules.items() if rule not in slips | standing), default=0)
     return _finding(
         group,
         breaches,
         rules,
-        f"{what[0].upper()}{what[1:]} keeps breaking {names}",
+        title,
         _CONFIDENCE.get(group.subject, 0.45 if telling >= _LEAST_SESSIONS else 0.3),
         counted=", ".join(f"{rule} ({sessions})" for rule, sessions in rules.items()),
         terms=list(rules),

@@ -109,10 +109,15 @@ def _is_talk(request: Request, name: str) -> bool:
     return name in request.message.belied and len(request.message.step.text) > ORDER_CHARACTERS
 
 
-def _only_in_ci(members: Sequence[Request]) -> bool:
-    """Mostly, people name no linter and no test, and the agent runs none in answer: no local check would have told."""
-    local = [one for one in members if one.has("lint", "test") or RED_CHECKS not in one.message.belied]
-    return len(sessions_of(local)) * 2 <= len(sessions_of(members))
+def _with_local_failures(group: Group) -> Group:
+    """Where people name no linter and no test, and the agent runs none in answer, no local check would have told."""
+    local = [one for one in group.requests if one.has("lint", "test") or RED_CHECKS not in one.message.belied]
+    share = len(sessions_of(local)) / len(sessions_of(group.requests))
+    if share <= 0.5:
+        return dataclasses.replace(group, lesson=RED_IN_CI)
+    if _recurs(themes()[RED_CHECKS], local, small=False):
+        return dataclasses.replace(group, requests=local)
+    return dataclasses.replace(group, confidence=group.confidence * share)
 
 
 def _said_together(group: Group, theme: Theme, theirs: Sequence[Request], ours: Sequence[Request]) -> bool:
@@ -195,9 +200,7 @@ def _group(name: str, members: list[Request]) -> Group:
         group.title = theme.title.format(listed([step.rstrip(".").lower() for step in steps]))
         return offer_skill(group, [*steps, *([theme.specific.format(named)] if named else [])], theme.skill or name)
     group.lesson = theme.specific.format(named) if named else theme.lesson or unasked(plainest(members))
-    if name == RED_CHECKS and _only_in_ci(members):
-        group.lesson = RED_IN_CI
-    return group
+    return _with_local_failures(group) if name == RED_CHECKS else group
 
 
 def _standing(asked: list[Request], declined: Sequence[Request], overruled: Sequence[Request]) -> list[Request]:

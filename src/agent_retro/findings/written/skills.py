@@ -43,8 +43,8 @@ class KnownSkill:
         return self.load()
 
     @cached_property
-    def statements(self) -> list[Statement]:
-        return statements_of(self.file)
+    def rules(self) -> list[Statement]:
+        return [one for one in statements_of(self.file) if not one.line.code and one.is_rule]
 
     @property
     def called(self) -> str:
@@ -118,7 +118,7 @@ def skill_that_says(finding: Finding, skills: Sequence[KnownSkill]) -> tuple[Kno
     """A skill in use that has the finding's rule, and the line."""
     words = frozenset() if topic_of(finding) else key_words(" ".join(finding.terms))
     for skill in (one for one in skills[:_MOST_READ] if one.starts):
-        if line := next((one.line for one in skill.statements if bearing(finding, one) == "says"), None):
+        if line := next((one.line for one in skill.rules if bearing(finding, one) == "says"), None):
             return skill, line
         # A skill often gives a rule a section of its own.
         headings = (line for line in skill.file.lines if line.heading) if len(words) >= _HEADING_WORDS else ()
