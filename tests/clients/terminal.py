@@ -33,13 +33,29 @@ class Terminal:
     def press(self, key):
         self.tmux("send-keys", key)
 
+    def enter(self):
+        """Press Enter until the model is asked. The client drops a key that follows a paste or a new prompt at once."""
+        model = self.isolation.model
+        asked = len(model.requests) + len(model.asides)
+        for _ in range(8):
+            time.sleep(0.5)
+            self.press("Enter")
+            deadline = time.monotonic() + 8
+            while time.monotonic() < deadline:
+                if len(model.requests) + len(model.asides) > asked:
+                    return
+                time.sleep(0.1)
+
     def say(self, text, script=()):
         """Type a message, to which the model answers with the script."""
         self.isolation.model.script.extend(script)
         self.tmux("send-keys", "-l", text)
         self.wait_for(text)
-        time.sleep(0.4)  # an Enter that follows at once is taken for part of a paste
-        self.press("Enter")
+        if script:
+            self.enter()
+        else:
+            time.sleep(1)
+            self.press("Enter")
 
 
 @contextlib.contextmanager

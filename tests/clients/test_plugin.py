@@ -94,8 +94,8 @@ def test_at_the_terminal_the_user_sees_the_offer_and_approves_with_a_key(claude,
         terminal.say("Yes, keep it", [shell(f"retro apply {name}"), shell("retro batch finish"), "It is written."])
         prompt = terminal.wait_for("Do you want to proceed?").partition("approves proposals")[2]
         assert LESSON in prompt and "MEMORY.md" in prompt and memory(project) == ""
-        time.sleep(1.5)  # the client ignores a key that comes as its prompt appears
-        terminal.press("Enter")
+        time.sleep(1)
+        terminal.enter()
         terminal.wait_for("It is written.")
 
     assert not any("retro: " in request.text for request in claude.model.asides if request.wants_summary)
