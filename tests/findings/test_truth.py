@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from agent_retro.findings.model import Finding, finding_id
+from agent_retro.findings.overlaps import for_a_page, with_repeats_behind
 from tests.builders import Claude
 from tests.findings.finding import failing, found, only
 from tests.findings.test_words import found as found_in_words
@@ -128,14 +130,27 @@ def test_the_folder_that_worked_next_is_named(daily):
     assert only().lesson == "There is no `Shop`; it is `Shop.Api`."
 
 
-def test_one_remedy_takes_one_place_on_the_page(project, daily, retro):
+def test_one_remedy_takes_one_place_on_the_page():
+    first, repeat, other = (
+        Finding(
+            id=finding_id("preference", theme), kind="routine", title=theme, sessions=[], evidence=[], occurrences=[]
+        )
+        for theme in ("review-comments", "pasted-reviews", "add-tests")
+    )
+
+    ranked = with_repeats_behind([first, repeat, other])
+
+    assert ranked == [first, other, repeat] and for_a_page(ranked) == [first, other]
+    assert repeat.subject["same_as"] == first.id
+
+
+def test_the_broken_lint_rules_keep_their_place_beside_failing_checks(project, daily, retro):
     daily(linted("ruff check", "cart.py:3:1: B023 Function does not bind loop variable `{}`"))
     say(project, "the linter is red again", "lint is failing", "fix the lint errors")
 
-    page, more = (json.loads(retro("findings", "--json", *how).out)["findings"] for how in (["--all"], ["--limit=11"]))
+    titles = [one["title"] for one in retro("findings", "--json", "--all").json["findings"]]
 
-    assert [one["title"] for one in page] == ["People come back with failing checks"]
-    assert more[1]["subject"]["same_as"] == page[0]["id"]
+    assert titles == ["People come back with failing checks", "Python code keeps breaking the lint rule B023"]
 
 
 def test_a_faint_finding_is_never_on_the_page(daily, retro):

@@ -27,10 +27,9 @@ def with_repeats_behind(ranked: Sequence[Finding]) -> list[Finding]:
         remedy = _remedy(finding)
         better = firsts.get(remedy)
         if not better:
-            # A list of lint rules stands for the other checks only once its remedy is a hook.
-            if remedy and (not _is_lint(finding) or finding.status == "ignored"):
+            if remedy:
                 firsts[remedy] = finding
-        elif not (_is_lint(finding) and _is_lint(better)):
+        else:
             finding.subject["same_as"] = better.id
             finding.subject.setdefault("note", f"What mends {better.id} mends this too.")
     page = for_a_page(ranked)[:PAGE_PLACES]
@@ -75,15 +74,8 @@ def _spare_broken_commands(findings: Sequence[Finding]) -> None:
                 demand.subject["advice"] = f"Have the hook let {both} pass: `{wrapper}` breaks it ({broken.id})."
 
 
-def _is_lint(finding: Finding) -> bool:
-    return finding.subject.get("category") == "lint"
-
-
 def _remedy(finding: Finding) -> str:
     subject = finding.subject
-    if _is_lint(finding):
-        # Formatting has a command of its own, and commit messages a checker of their own.
-        return "checks" if subject.get("rules") and not finding.title.startswith("The commit") else ""
     if subject.get("signature") in _INLINE_TEXT:
         return "a file"
     if "network_access = true" in subject.get("advice", ""):

@@ -70,6 +70,9 @@ def next_step(finding: Finding) -> str:
     advice = finding.subject.get("advice", "")
     if finding.remedy in ("setting", "hook", "skill"):
         return advice or finding.lesson
+    if finding.status == "conflicting" and finding.lesson and finding.place:
+        line = f"{finding.place.file}:{finding.place.line}"
+        return f"{line} says otherwise. Change it, or keep this for yourself alone: {finding.lesson}"
     if finding.status == "wrong" and not finding.lesson and (path := finding.subject.get("path")):
         return f"It names `{path}`: give the right path there, or take it out."
     if finding.kind in ("failure", "refusal"):

@@ -94,7 +94,9 @@ def _belied(utterance: Utterance, later: Sequence[Step]) -> tuple[str, ...]:
     edits = [
         text for step in turn if step.action in ("edit", "write") for text in (step.path, step.added, step.removed)
     ]
-    purposes: list[str] = [command.purpose for line in shell for command in parse(line)] if "red-checks" in fitted else []
+    purposes: list[str] = (
+        [command.purpose for line in shell for command in parse(line)] if "red-checks" in fitted else []
+    )
     seen = {"sync-branch": shell + edits, "add-tests": shell + edits, "red-checks": purposes}
     return tuple(name for name in fitted if not any(re.search(_SEQUELS[name], text) for text in seen[name]))
 
