@@ -131,7 +131,7 @@ def test_no_guard_is_proposed_for_what_no_hook_can_see(story):
     story.lesson({"says": CORRECTION})
     story.mistakes(2)
 
-    assert "No hook can recognise" in story.climb()["rung"]["text"]
+    assert "cannot recognise this before" in story.climb()["rung"]["text"]
 
 
 def test_a_lesson_and_its_guard_are_retired_when_their_files_have_gone(story, retro):

@@ -124,7 +124,7 @@ def test_without_the_instruction_files_no_status_claims_that_nothing_is_written(
 
     (project / "CLAUDE.md").write_text("Be brief.\n")
 
-    assert "No instruction speaks of it" in retro("show", finding, *elsewhere).out
+    assert "No instruction on it was found" in retro("show", finding, *elsewhere).out
 
 
 def test_a_session_that_spans_days_counts_for_one(project, retro):

@@ -166,6 +166,22 @@ def test_a_sandbox_denial_points_to_the_setting_and_says_what_that_opens(daily):
     assert "`network_access = true`, which opens the whole network" in finding.subject["advice"]
 
 
+def test_a_sandbox_finding_names_a_command_for_each_denial(daily):
+    def denied(session, command, output):
+        session.shell(command, output, code=1)
+        again = {"cmd": command, "sandbox_permissions": "require_escalated"}
+        session.call("exec_command", again, "Process exited with code 0\nOutput:\nok")
+
+    def work(session, day):
+        denied(session, "git switch main", "fatal: Unable to create '/srv/.git/index.lock': Operation not permitted")
+        if day < 2:
+            denied(session, ("git fetch", "git pull")[day], "ssh: Could not resolve hostname example.com")
+
+    daily(work, days=range(3), agent=Codex)
+
+    assert only().title.startswith("The sandbox stops `git switch` and `git fetch` from")
+
+
 def test_commits_that_git_hooks_abort(daily):
     daily(failing("git commit -m 'Add tax'", "isort...Failed\n- hook id: isort\n- files were modified by this hook"))
 

@@ -52,7 +52,7 @@ def test_a_rule_in_a_skill_covers_a_wish_only_if_it_came_afterwards(project, ret
 
     assert finding.status == status
     assert "/style" in shown
-    assert "No instruction speaks of it" not in shown
+    assert "No instruction on it was found" not in shown
 
 
 def test_a_routine_is_the_usual_prompt_with_a_parameter(project):

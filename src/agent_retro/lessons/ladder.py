@@ -138,7 +138,7 @@ def _guard(history: History, effect: Effect, written: dict[str, Any], own: list[
             return Rung(number=3, kind="tighten", text=text, command=f"retro guard set {name} deny")
     foreseen = _foreseeable(effect, written)
     if not foreseen:
-        text = "No hook can recognise this before it happens, so it gets no guard."
+        text = "Its trigger cannot recognise this before it happens, so it gets no guard."
         if finding := effect.lesson.finding:
             return advice(f"{text} Give the agent a more specific line.", rewording(finding))
         command = f"retro lessons track {effect.lesson.id} --command '…'"

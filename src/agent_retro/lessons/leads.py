@@ -78,7 +78,7 @@ def _lead(
     moment, means = _moment(trigger), finding.subject.get("enforce")
     if moment == "never":
         situation = "It is already tracked, and" if lesson and lesson.trigger else f"{_FUTILE}, and"
-        unseen = f"Enforce it with {means}." if means else f"{situation} no hook can catch it."
+        unseen = f"Enforce it with {means}." if means else f"{situation} retro has no guard for it."
         return Lead(unseen, rewording(finding.id), "drafts a more specific line" + " instead" * bool(means))
     remedy = "a guard" if moment == "before" else "a hint at the failure"
     if lesson and lesson.trigger:

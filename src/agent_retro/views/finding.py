@@ -23,7 +23,7 @@ _USUAL_FILES = ("AGENTS.md", "CLAUDE.md")
 """Where one is there, nothing has to be loaded to know it."""
 _NOTABLE_SECONDS = 60
 _STATUSES = {
-    "missing": "No instruction speaks of it.",
+    "missing": "No instruction on it was found.",
     "wrong": "{place} leads agents into it:",
     "ignored": "{place} says so already, and it has happened since:",
     "conflicting": "It goes against {place}:",

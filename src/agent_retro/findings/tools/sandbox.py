@@ -27,7 +27,7 @@ _HOST = re.compile(r"(?:ENOTFOUND|EAI_AGAIN|lookup|connecting to|resolve host(?:
 
 def word_sandbox(group: Group) -> Wording:
     denied = group.commonest(_denied, 2, least=2) or group.commonest(_denied, 2)
-    commands = group.named_commands()
+    commands = _spans(_commands(group, denied)) or "commands"
     # The same words come from the system itself, so only a run outside the sandbox proves it.
     proven = group.share(lambda one: one.recovery and one.recovery.kind == "unsandboxed")
     who = "The sandbox" if proven else "The sandbox or the system"
@@ -62,6 +62,16 @@ def _denied(failure: Failure) -> str:
     return _NETWORK if failure.cause == "network" else ""
 
 
+def _commands(group: Group, denied: Sequence[str]) -> list[str]:
+    """The usual ones, and one more for any denial that none of those met."""
+    commands = group.usual_commands()
+    for denial in denied:
+        met = [(session.id, one.command) for session, one in group.members if _denied(one) == denial]
+        if not any(command in commands for _, command in met):
+            commands += commonest(met, 1)
+    return commands
+
+
 def _for_claude(group: Group, denied: Sequence[str]) -> str:
     folders, hosts = _folders(group), group.commonest(lambda one: "".join(_HOST.findall(one.line)[:1]))
     settings = {
@@ -72,7 +82,7 @@ def _for_claude(group: Group, denied: Sequence[str]) -> str:
     changes = [str(settings.get(one) or "") for one in denied]
     if changes and all(changes):
         return f"In Claude Code's settings, {listing(changes)}. Every sandboxed command gets that access."
-    patterns = [f"{command} *" for command in group.usual_commands()]
+    patterns = [f"{command} *" for command in _commands(group, denied)]
     return (
         f"In Claude Code's settings, add {_spans(patterns)} to `sandbox.excludedCommands`. "
         "That lifts the whole sandbox for such a call, and for any script or hook that it starts."
