@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import msgspec
 
@@ -58,5 +58,5 @@ def spending(
 
 
 def _in_scope(day: str, scope: Scope) -> bool:
-    """A UTC day belongs to the local day that holds its noon."""
-    return day == "undated" or scope.covers(datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp() + _DAY / 2)
+    """A UTC day is taken for the local day of the same date."""
+    return day == "undated" or scope.covers(datetime.fromisoformat(day).timestamp() + _DAY / 2)
