@@ -74,6 +74,12 @@ def test_a_line_on_one_shell_covers_no_other_fault_of_the_machine(shop, title, e
     assert status(shop, "failure", {"category": "shell"}, title=title) == expected
 
 
+def test_another_rule_about_the_same_command_does_not_cover_its_failure(shop):
+    told(shop, "Never `git commit --no-verify`. If a hook fails, mend the cause.")
+
+    assert status(shop, "failure", {"category": "git"}, terms=["commit", "git commit"]) == "missing"
+
+
 def test_every_topic_belongs_to_a_theme_or_a_category():
     assert topics().keys() - themes().keys() == {"lint", "directory", "shell"}
 

@@ -239,7 +239,7 @@ def _commits(course: Course) -> Iterator[_Candidate]:
             asked = "What forced that choice, and does it still hold?"
             yield _Candidate(48, "commit", subject, event["time"], f"{seen} was made", asked, place)
         elif corrections > 1 and not subject.startswith("Merge "):
-            seen += f" came after {corrections} corrections of yours"
+            seen += f" came after {corrections} messages of yours that read like corrections"
             asked = "What should the agent have known from the start?"
             yield _Candidate(28, "commit", subject, event["time"], seen, asked, place)
         corrections = 0

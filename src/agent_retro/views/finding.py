@@ -116,7 +116,9 @@ def finding_text(history: History, finding: Finding) -> str:
     happened = {(seen.session, seen.step) for seen in finding.occurrences}
     for evidence in finding.evidence:
         is_fix = finding.kind in ("failure", "path") and (evidence.session, evidence.step) not in happened
-        heading = "  ".join(filter(None, (date(evidence.time), "what worked" if is_fix else _SPEAKERS[evidence.by])))
+        heading = "  ".join(
+            filter(None, (date(evidence.time), "worked afterwards" if is_fix else _SPEAKERS[evidence.by]))
+        )
         lines.append(f"  {styled(cite(history, evidence), 'accent')}  {styled(heading, 'faint')}")
         lines += [f"    {line}" for line in wrap(evidence.quote, WIDTH - 4)]
     lines += ["", *_sessions(history, finding), "", *_commands(history, finding)]

@@ -84,7 +84,8 @@ def _brief(verdict: FixVerdict) -> str:
     why = f" Disqualified (`{verdict.disqualifier}`)." if verdict.disqualifier else ""
     fix, rule = verdict.fix, verdict.fix.lasting_rule
     asked = f" Asked for as a lasting rule at step {rule.step}: “{_text(rule.quote)}”" if rule else ""
-    return f"- **{_text(fix.title)}** ({verdict.id}, {_text(fix.skill)}).{why} {_text(verdict.reason)}{asked}"
+    kept = f" Root cause: {_text(fix.root_cause)} Change: “{_text(fix.text)}”" if verdict.status == "deferred" else ""
+    return f"- **{_text(fix.title)}** ({verdict.id}, {_text(fix.skill)}).{why} {_text(verdict.reason)}{asked}{kept}"
 
 
 def _fix(verdict: FixVerdict) -> Iterator[str]:

@@ -109,7 +109,9 @@ def _on_failure(finding: Finding, statement: Statement) -> Bearing:
         return "says" if len(named) > 1 and statement.is_rule else ""
     if named and statement.is_rule:
         named = [term for term in terms if term in named or _names(statement.heading, term)]
-    specific = len(terms) > 1 or any(mark in term for term in terms for mark in "._")
+    # "commit" adds nothing to "git commit", and one command alone has many rules about it.
+    distinct = [term for term in terms if not any(term != other and term in other.split() for other in terms)]
+    specific = len(distinct) > 1 or any(mark in term for term in terms for mark in "._")
     if not specific or len(named) < len(terms):
         return ""
     return "says" if _WARNS.search(statement.text) or (statement.is_rule and not statement.line.code) else ""
