@@ -88,8 +88,9 @@ def _redact_quotes() -> None:
     from agent_retro.lessons.store import redact_evidence
     from agent_retro.study.log import redact_studies
 
+    redact = load_redactor().redact
     for redact_stored in (redact_evidence, redact_studies, redact_batches):
-        redact_stored(load_redactor().redact)
+        redact_stored(redact)
 
 
 def _repair(error: Exception, inode: int) -> str:

@@ -56,7 +56,7 @@ def command(history: History, by: str | None, sort: str, limit: int | None, as_j
     spent = {"day": days, "week": spending(sessions, history.scope, week_of)[0], "model": models}
     total = spending(sessions, history.scope, lambda _: "all")[0].get("all", Spent())
     sizes: dict[str, Callable[[Session], float]] = {
-        "tokens": lambda session: sum(usage.input_tokens + usage.output_tokens for usage in session.usage),
+        "tokens": lambda session: session.input_tokens + session.output_tokens,
         "time": lambda session: session.active_seconds,
         "errors": lambda session: errors[session.id],
     }

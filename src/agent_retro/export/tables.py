@@ -94,8 +94,8 @@ def _session_row(session: Session, author: str, hidden_errors: int) -> Row:
         "messages": session.messages,
         "tool_calls": session.tool_calls,
         "tool_errors": session.tool_errors + hidden_errors,
-        "input_tokens": sum(usage.input_tokens for usage in session.usage),
-        "cached_tokens": sum(usage.cached_tokens for usage in session.usage),
+        "input_tokens": session.input_tokens,
+        "cached_tokens": session.cached_tokens,
         "output_tokens": session.output_tokens,
         "models": sorted({usage.model for usage in session.usage}),
     }

@@ -9,6 +9,8 @@ import msgspec
 
 Status = Literal["missing", "wrong", "ignored", "conflicting", "covered"]
 Kind = Literal["failure", "path", "refusal", "hook", "loop", "preference", "routine", "rework"]
+FROM_WORDS: frozenset[Kind] = frozenset({"preference", "routine", "rework"})
+"""These come from what people wrote, so their titles may quote it."""
 FAINT = 0.3
 """The confidence of what has recurred too seldom to rule out chance. It ranks such a finding behind the rest."""
 

@@ -7,7 +7,7 @@ import collections
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from agent_retro.findings.model import FAINT, Finding, Status
+from agent_retro.findings.model import FAINT, FROM_WORDS, Finding, Status
 from agent_retro.transcripts.model import Session
 
 OCCASION_GAP = 4 * 3600
@@ -29,7 +29,6 @@ _MAX_WASTE_BONUS = 0.3
 _SECONDS_PER_CALL = 30
 _TOKENS_PER_CALL = 500
 _SAME_STEPS = 0.6
-_SAID = {"preference", "routine", "rework"}
 
 Steps = set[tuple[str, int]]
 
@@ -108,4 +107,4 @@ def _is_same(finding: Finding, steps: Steps, better: Finding, theirs: Steps) -> 
     if finding.id == better.id or finding.title == better.title or (finding.lesson and finding.lesson == better.lesson):
         return True
     # One message can ask for several things, so what people wrote may share its steps.
-    return len(steps & theirs) >= len(steps) * _SAME_STEPS and not {finding.kind, better.kind} <= _SAID
+    return len(steps & theirs) >= len(steps) * _SAME_STEPS and not {finding.kind, better.kind} <= FROM_WORDS

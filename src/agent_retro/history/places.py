@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import glob
 import os
 import re
@@ -53,7 +54,7 @@ class Places:
             return Place(portable(top), portable(str(project.root)), project.id)
         if local and os.path.isdir(cwd):
             return Place(folder, portable(os.path.realpath(cwd)))
-        for worktree in self._removed_worktrees():
+        for worktree in self._removed_worktrees:
             if (folder + "/").startswith(worktree + "/"):
                 return Place(worktree, portable(str(self._current.root)), self._current.id)
         top = self._guess_top(folder)
@@ -63,6 +64,7 @@ class Places:
                 return Place(moved[0] if moved else top, portable(entry["roots"][-1]), project_id)
         return Place(top, top)
 
+    @functools.cached_property
     def _removed_worktrees(self) -> list[str]:
         """Git remembers a deleted worktree until it is pruned."""
         folders = []

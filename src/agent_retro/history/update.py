@@ -157,11 +157,11 @@ class Update:
         ]
 
     def _write(self) -> None:
-        database, sessions, rules = self.database, self.state.sessions, self.rules
+        database, rules = self.database, self.rules
         if self._lingering:
             erase(database, self._lingering)
             self._look()
-            sessions = self.state.sessions
+        sessions = self.state.sessions
         with database.transaction() as connection:
             connection.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in self._vanished])
             for entry in self._fresh:

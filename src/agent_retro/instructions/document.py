@@ -48,10 +48,6 @@ class Document:
         """The content with a line feed after every line."""
         return "".join(line + "\n" for line in self.lines)
 
-    @property
-    def wide(self) -> bool:
-        return self.encoding.startswith(("utf-16", "utf-32"))
-
     def spliced(self, replacements: Sequence[Replacement]) -> bytes:
         """The file with those lines replaced. New lines end as their neighbours do, and so does the file."""
         usual = next(filter(None, self.endings), "\n".encode(self.encoding))

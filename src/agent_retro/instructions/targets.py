@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from agent_retro.base.errors import RetroError
@@ -68,3 +69,11 @@ def _is_users(instructions: Instructions, path: Path) -> bool:
 
 def _real(path: str | Path) -> Path:
     return Path(os.path.realpath(path))
+
+
+def unused_path(folder: Path, stem: str, suffix: str, spared: Collection[str] = ()) -> Path:
+    path, number = folder / f"{stem}{suffix}", 1
+    while os.path.lexists(path) or path.name in spared:
+        number += 1
+        path = folder / f"{stem}-{number}{suffix}"
+    return path

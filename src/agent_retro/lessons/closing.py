@@ -12,7 +12,7 @@ from agent_retro.base.errors import RetroError
 from agent_retro.base.projects import Project
 from agent_retro.findings.model import Finding
 from agent_retro.history.history import History
-from agent_retro.instructions.targets import resolved, uses_agents_folder
+from agent_retro.instructions.targets import resolved, unused_path, uses_agents_folder
 from agent_retro.lessons.dismissals import Dismissal, list_dismissals
 from agent_retro.lessons.journal import Write, commit, deciding
 from agent_retro.lessons.model import Proposal, Route
@@ -114,9 +114,4 @@ def _held_back(sessions: list[Session], applied: list[Proposal]) -> str:
 
 
 def _free_path(folder: Path, now: float) -> Path:
-    day = time.strftime("%Y-%m-%d", time.localtime(now))
-    path, number = folder / f"{day}.md", 1
-    while os.path.lexists(path):
-        number += 1
-        path = folder / f"{day}-{number}.md"
-    return path
+    return unused_path(folder, time.strftime("%Y-%m-%d", time.localtime(now)), ".md")

@@ -10,7 +10,6 @@ import msgspec
 
 from agent_retro.base.text import count
 from agent_retro.history.history import History
-from agent_retro.instructions.loading import load_instructions
 from agent_retro.instructions.model import Instructions, Line
 from agent_retro.lessons.effect import Effect
 from agent_retro.lessons.exposure import lines_of
@@ -54,7 +53,7 @@ def next_rung(history: History, instructions: Instructions, effect: Effect, guar
         rung = _make_it_load(instructions, effect, lines)
     elif effect.verdict == "ignored" and lesson.trigger:
         moved = None if own else _move(instructions, effect, lesson.trigger, lines)
-        rung = moved or _guard(history, effect, lesson.trigger, own)
+        rung = moved or _guard(history, instructions, effect, lesson.trigger, own)
         rung.notes += filter(None, [better_guard(rung.trigger or lesson.trigger)])
     else:
         return None
@@ -112,7 +111,9 @@ def _as_rule(glob: str) -> str:
     return f"{glob}**" if glob.endswith("/") else f"**/{glob}" if "*" in glob and "/" not in glob else glob
 
 
-def _guard(history: History, effect: Effect, written: dict[str, Any], own: list[Standing]) -> Rung:
+def _guard(
+    history: History, instructions: Instructions, effect: Effect, written: dict[str, Any], own: list[Standing]
+) -> Rung:
     def advice(text: str, command: str = "") -> Rung:
         return Rung(number=3, kind="advice", text=text, command=command)
 
@@ -131,7 +132,7 @@ def _guard(history: History, effect: Effect, written: dict[str, Any], own: list[
                 f"Its guard {name} is in force ({standing.mode}); {count(len(since), 'session')} got past it."
             )
         if standing.mode != "hint":
-            if not _replayed(history, standing.guard.trigger).clean:
+            if not _replayed(history, instructions, standing.guard.trigger).clean:
                 text = f"It was broken despite the guard {name}, which makes too many false blocks to deny. Narrow it."
                 return advice(text, f"retro guard replay {name}")
             text = f"It was broken in {len(since)} sessions despite the guard {name}. Have that deny the call."
@@ -143,7 +144,7 @@ def _guard(history: History, effect: Effect, written: dict[str, Any], own: list[
             return advice(f"{text} Give the agent a more specific line.", rewording(finding))
         command = f"retro lessons track {effect.lesson.id} --command '…'"
         return advice(f"{text} Make the line more specific, or name a command that shows the mistake.", command)
-    replayed = _replayed(history, foreseen)
+    replayed = _replayed(history, instructions, foreseen)
     wrong, blocks = len(replayed.wrong), len(replayed.matches)
     if not replayed.clean:
         text = f"No guard: on replay {wrong} of its {blocks} blocks were asked for, or drew no objection."
@@ -159,6 +160,6 @@ def _foreseeable(effect: Effect, written: dict[str, Any]) -> dict[str, Any] | No
     return call_of(written) if (effect.rates.after.rate or 0) >= _ALWAYS_FAILS else None
 
 
-def _replayed(history: History, written: dict[str, Any]) -> Replay:
-    key = f"{load_instructions(history.project).fingerprint} {written!r}"
+def _replayed(history: History, instructions: Instructions, written: dict[str, Any]) -> Replay:
+    key = f"{instructions.fingerprint} {written!r}"
     return history.cached("replay", key, Replay, lambda: replay(history, written))

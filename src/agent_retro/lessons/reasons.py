@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 
 from agent_retro.base.text import count, one_line
-from agent_retro.findings.model import Finding
+from agent_retro.findings.model import FROM_WORDS, Finding
 from agent_retro.instructions.titles import occasion_in
 from agent_retro.lessons.request import Request
 
@@ -33,7 +33,7 @@ def finding_reason(finding: Finding) -> str:
     first, last = _day(finding.first), _day(finding.last)
     dates = "" if not finding.last else f" on {last}" if first == last else f" from {first} to {last}"
     spread = count(len(finding.sessions), "session") + dates
-    if finding.kind in ("preference", "routine", "rework"):
+    if finding.kind in FROM_WORDS:
         return f"{_BROUGHT_UP} in {spread}."
     calls = sum(seen.calls for seen in finding.occurrences)
     seconds = sum(seen.seconds for seen in finding.occurrences)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from agent_retro.instructions.loading import BRIEFING_NAME, user_file
 from agent_retro.instructions.markdown import inert
 from agent_retro.instructions.memory import LINE_AIM, LINE_LIMIT, cut_text, entry_text, index_line, memory_of
 from agent_retro.instructions.model import AGENT_NAMES, Instructions
-from agent_retro.instructions.targets import uses_agents_folder
+from agent_retro.instructions.targets import unused_path, uses_agents_folder
 from agent_retro.instructions.titles import capitalised, name_for, slug, titles
 from agent_retro.instructions.wording import key_words
 from agent_retro.lessons import reasons
@@ -109,7 +108,7 @@ def _remember(instructions: Instructions, request: Request, role: str, spared: C
     # Only the index line loads, so the name gives way to the lesson where that lets it stand whole.
     room = LINE_LIMIT - len(f"- [{lesson}](retro_{kind}_.md)")
     topic = slug(request.topic) if request.topic else name_for(request.lesson, max(room, _LEAST_NAME))
-    path = _unused(memory.folder, f"retro_{kind}_{topic}", ".md", spared)
+    path = unused_path(memory.folder, f"retro_{kind}_{topic}", ".md", spared)
     parts = {"**Why:** ": request.why, "**How to apply:** ": request.how_to_apply}
     if kind != "reference" and request.evidence:
         parts["**Why:** "] = inert(reasons.why(request, private=not role))
@@ -163,7 +162,7 @@ def _scope_to_paths(instructions: Instructions, request: Request, agents: Sequen
         if same := next((file for file in rules if agent in file.loads and {*file.globs} == {*request.paths}), None):
             _append(instructions, same.path, line, request.section, routed)
         else:
-            path = _unused(folder, topic_of(request), suffix)
+            path = unused_path(folder, topic_of(request), suffix)
             routed.changes.append(rewrite(instructions.project, path, f"---\n{front}\n---\n\n- {line}\n"))
     if others := [agent for agent in agents if agent not in forms]:
         places = ", ".join(f"`{glob}`" for glob in request.paths)
@@ -203,11 +202,3 @@ def _role(request: Request) -> str:
     if not _PLAIN_NAME.fullmatch(request.role):
         raise RetroError(f"This target needs the name of a role, such as qa, and got {request.role!r}. Add --role.")
     return request.role
-
-
-def _unused(folder: Path, stem: str, suffix: str, spared: Collection[str] = ()) -> Path:
-    path, number = folder / f"{stem}{suffix}", 1
-    while os.path.lexists(path) or path.name in spared:
-        number += 1
-        path = folder / f"{stem}-{number}{suffix}"
-    return path

@@ -9,6 +9,7 @@ Purpose = Literal[
     "commit", "push", "vcs", "search", "read", "list", "edit", "fetch", "navigate", "print", "wait",
 ]  # fmt: skip
 CHECKS: frozenset[Purpose] = frozenset({"test", "lint", "typecheck", "format", "build"})
+LOOKING: frozenset[Purpose] = frozenset({"search", "read", "list", "print", "navigate", "wait"})
 
 
 class Command(NamedTuple):

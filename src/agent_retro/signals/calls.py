@@ -5,8 +5,9 @@ from __future__ import annotations
 import posixpath
 import re
 
+from agent_retro.base.paths import portable
 from agent_retro.shell import Command, parse
-from agent_retro.transcripts.model import Session, Step, portable
+from agent_retro.transcripts.model import Session, Step
 
 MAX_QUOTE = 110
 _MAX_LEAD = 160

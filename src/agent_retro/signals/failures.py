@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from agent_retro.base.paths import portable
 from agent_retro.history.signal import Signal
 from agent_retro.shell import CHECKS
 from agent_retro.signals.calls import call_form, call_quote, working_folder
@@ -18,7 +19,7 @@ from agent_retro.signals.loops import find_loops
 from agent_retro.signals.recovery import WINDOW, Judged, Recovery, find_recovery, placed_path
 from agent_retro.signals.variants import added_options, as_written, formatting_run, long_options, working_run
 from agent_retro.signals.verdict import Verdict, judge_call
-from agent_retro.transcripts.model import Session, Step, portable
+from agent_retro.transcripts.model import Session, Step
 
 MAX_WASTED_SECONDS = 600.0
 """Of one failure. A longer gap is somebody's break."""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from agent_retro.shell import CHECKS, Command, parse
+from agent_retro.shell import CHECKS, LOOKING, Command, parse
 from agent_retro.signals.blame import blame
 from agent_retro.signals.causes import MID_WORK
 from agent_retro.signals.diagnostics import Diagnostic, generalise, known_diagnostics, unknown_diagnostic
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _ALWAYS_REPORT_FAILURE = ("Bash", "PowerShell")
 _MASKS = re.compile(r"[|;\n`]|\$\(")
-_LOOKING = frozenset({"search", "read", "list", "print", "navigate", "wait"})
 # Their output is somebody else's text, such as a log of CI, and their exit code may be an answer.
 _RELAYING = re.compile(
     r"git (?:log|show|diff|blame|grep|status|check-ignore|merge-base|rev-parse|config)|(?:gh|glab) (?:run|ci)\b"
@@ -103,7 +102,7 @@ def judge_command(command_line: str, output: str, failed: bool, *, unsure: bool 
     commands = parse(command_line)
     if any(map(is_retro, commands)):
         return None
-    working = [one for one in commands if one.purpose not in _LOOKING and not _RELAYING.match(one.head)]
+    working = [one for one in commands if one.purpose not in LOOKING and not _RELAYING.match(one.head)]
     if not failed and not unsure:
         working = [one for one in working if _is_masked(one, commands)]
     diagnostics = _diagnose(commands, working, output, failed)

@@ -34,7 +34,6 @@ DELIVERING = frozenset({"commit", "push", "deploy"})
 OPENS_PULL_REQUEST = ("gh pr create", "glab mr create")
 
 _TOLERATED = shell.CHECKS - {"test"}
-_LOOKING = frozenset({"search", "read", "list", "wait", "print", "navigate"})
 _INSPECTING = ("git diff", "git log", "git show", "git status")
 _WATCHING_CI = ("gh pr checks", "gh run watch")
 _UNSETTLED = re.compile(r"(?i)\t(?:pending|fail)\b|no checks reported")
@@ -155,7 +154,7 @@ def _is_blocked(call: Step, facts: Facts) -> bool:
         return False
     if call.action != "shell":
         return call.action not in ("read", "search")
-    return any(one.purpose not in _LOOKING and one.head not in _INSPECTING for one in shell.parse(call.text))
+    return any(one.purpose not in shell.LOOKING and one.head not in _INSPECTING for one in shell.parse(call.text))
 
 
 def _confirmed(span: Span, facts: Facts) -> Ending:

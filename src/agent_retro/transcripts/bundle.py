@@ -15,7 +15,7 @@ import msgspec
 
 from agent_retro.transcripts.excerpt import MAX_COMMAND, shorten
 from agent_retro.transcripts.model import THREAD_SPAN, Head, Session, Step
-from agent_retro.transcripts.source import Source, UnreadableError, mapping, moment, string
+from agent_retro.transcripts.source import ANY_RECORD, Source, UnreadableError, mapping, moment, string
 
 FORMAT = "retro-bundle"
 FORMAT_VERSION = 1
@@ -31,7 +31,6 @@ _MAX_DEPTH = 8
 _MAX_NUMBER = 1 << 40
 _TIMES = ("time", "started", "ended")
 _NAME = re.compile(r"\w[\w.-]{0,99}", re.ASCII)
-_DECODER = msgspec.json.Decoder(dict[str, Any])
 _BLANK_STEP = msgspec.structs.asdict(Step("notice"))
 
 
@@ -60,7 +59,7 @@ def step_fields(step: Step) -> dict[str, Any]:
 def read(source: Source, kinds: Mapping[str, type], redact: Callable[[str], str]) -> Iterator[Bundled]:
     """Each session, checked and redacted. A line that does not fit is counted as damaged."""
     project, current = "", None
-    for record in source.records(_DECODER):
+    for record in source.records(ANY_RECORD):
         try:
             line = _cleaned(record, redact)
             if "format" in line:

@@ -21,11 +21,10 @@ from agent_retro.transcripts.codex.calls import patch_steps
 from agent_retro.transcripts.markup import is_wrapped
 from agent_retro.transcripts.model import Action, Head, Refuser, Status, Step
 from agent_retro.transcripts.recorder import Recorder, part_key
-from agent_retro.transcripts.source import Source, first_string, integer, mapping, moment, sequence, string
+from agent_retro.transcripts.source import ANY_RECORD, Source, first_string, integer, mapping, moment, sequence, string
 
 AGENT = "copilot"
 
-_DECODER = msgspec.json.Decoder(dict[str, Any])
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("bash", "powershell"), "shell"),
     **dict.fromkeys(("grep", "rg", "glob"), "search"),
@@ -98,7 +97,7 @@ def sniff(path: str, records: Sequence[dict[str, Any]]) -> Head | None:
 def read(source: Source, head: Head, recorder: Recorder) -> None:
     state = msgspec.msgpack.decode(source.cursor.state, type=State) if source.cursor.state else State(head.cwd)
     reading = _Reading(source, head, recorder, state)
-    for record in source.records(_DECODER):
+    for record in source.records(ANY_RECORD):
         reading.take(record)
     source.cursor.state = msgspec.msgpack.encode(state)
 

@@ -24,6 +24,7 @@ from agent_retro.transcripts.markup import between, is_wrapped, without
 from agent_retro.transcripts.model import Action, Head, Refuser, Status, Step
 from agent_retro.transcripts.recorder import Recorder
 from agent_retro.transcripts.source import (
+    ANY_RECORD,
     Source,
     first_string,
     integer,
@@ -37,7 +38,6 @@ from agent_retro.transcripts.source import (
 
 AGENT = "gemini"
 
-_DECODER = msgspec.json.Decoder(dict[str, Any])
 _OPENING_KEYS = "sessionId|projectHash|startTime|lastUpdated|messages|kind|summary|directories"
 _DOCUMENT = re.compile(rf'\s*(?:(?:```|//).*\n\s*)?\{{[ \t]*\n\s*"(?:{_OPENING_KEYS})"\s*:')
 _FIELD = re.compile(r'"(sessionId|projectHash|startTime)"\s*:\s*"([^"]{0,200})"')
@@ -130,7 +130,7 @@ def read(source: Source, head: Head, recorder: Recorder) -> None:
             reading.take(message)
         source.cursor.line = count  # what the share of unknown records is taken of
     else:
-        for record in source.records(_DECODER):
+        for record in source.records(ANY_RECORD):
             reading.take(record)
 
 

@@ -10,7 +10,6 @@ from typing import Literal
 import msgspec
 
 from agent_retro.base.paths import from_top
-from agent_retro.base.paths import portable as portable
 
 THREAD_SPAN = 1_000_000
 """Thread k numbers its steps from k * THREAD_SPAN + 1, so no number shifts when another thread grows."""
@@ -149,6 +148,14 @@ class Session(msgspec.Struct):
     def tool_errors(self) -> int:
         """Calls that the client flagged as failed. Refusals are not among them."""
         return sum(thread.errors for thread in self.threads)
+
+    @property
+    def input_tokens(self) -> int:
+        return sum(usage.input_tokens for usage in self.usage)
+
+    @property
+    def cached_tokens(self) -> int:
+        return sum(usage.cached_tokens for usage in self.usage)
 
     @property
     def output_tokens(self) -> int:

@@ -7,17 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-import msgspec
-
 from agent_retro.transcripts import bundle, claude, codex, copilot, gemini, pasted
 from agent_retro.transcripts.model import Head
 from agent_retro.transcripts.recorder import Recorder
-from agent_retro.transcripts.source import Source, UnreadableError
+from agent_retro.transcripts.source import ANY_RECORD, Source, UnreadableError
 
 _FIRST_LOOKS = (8, 400)
 _PATIENCE = 200
 """So many lines that are not JSON end the look: a large log must not cost seconds."""
-_ANY_RECORD = msgspec.json.Decoder(dict[str, Any])
 
 
 class Reader(Protocol):
@@ -45,7 +42,7 @@ def sniff(path: str, *, named: bool = False) -> Head:
     """
     for look in _FIRST_LOOKS:
         source = Source(path, budget=look << 20)
-        records = list(itertools.islice(source.records(_ANY_RECORD, _PATIENCE), look))
+        records = list(itertools.islice(source.records(ANY_RECORD, _PATIENCE), look))
         if records and (head := bundle.recognise(records[0])):
             return head
         for reader in READERS.values():

@@ -22,6 +22,8 @@ _MAX_RECORDS_ON_A_LINE = 20_000
 _MAX_REPAIRS = 12
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
+ANY_RECORD = msgspec.json.Decoder(dict[str, Any])
+
 Record = TypeVar("Record")
 
 

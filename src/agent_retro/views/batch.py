@@ -9,7 +9,7 @@ import msgspec
 from agent_retro.base.text import count, one_line
 from agent_retro.interview.ledger import Entry
 from agent_retro.interview.model import Batch, Tree, Work
-from agent_retro.transcripts.model import Session
+from agent_retro.transcripts.model import short_id
 from agent_retro.views.output import date, iso_time, styled
 from agent_retro.views.suggestions import suggesting
 
@@ -36,7 +36,7 @@ def recap_lines(batch: Batch) -> list[str]:
 def question_lines(batch: Batch) -> list[str]:
     lines = [styled("Questions, strongest first", "strong")]
     for number, question in enumerate(batch.questions, 1):
-        place = f" [{_short(question.session)}:{question.step}]" if question.step else ""
+        place = f" [{short_id(question.session)}:{question.step}]" if question.step else ""
         lines.append(f"{number}. {question.text}{styled(place + ' (answered)' * question.answered, 'faint')}")
     return lines
 
@@ -65,14 +65,10 @@ def batch_json(batch: Batch) -> dict[str, object]:
     }
 
 
-def _short(session: str) -> str:
-    return Session(session, "").short
-
-
 def _work_lines(work: Work) -> list[str]:
     first, last = time.localtime(work.first), time.localtime(work.last)
     end = time.strftime("%H:%M" if first[:3] == last[:3] else "%A %Y-%m-%d, %H:%M", last)
-    which = "this session" if work.current else _short(work.id)
+    which = "this session" if work.current else short_id(work.id)
     counts = (
         *((work.edits, "edit"), (work.writes, "write"), (work.shell_calls, "shell call")),
         *((work.failures, "failed call"), (work.pushback, "correction"), (work.refusals, "refusal")),

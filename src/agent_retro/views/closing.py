@@ -6,7 +6,7 @@ import re
 
 from agent_retro.base.redaction import redact
 from agent_retro.base.text import count, one_line
-from agent_retro.findings.model import Finding
+from agent_retro.findings.model import FROM_WORDS, Finding
 from agent_retro.instructions.model import shown_name
 from agent_retro.lessons.closing import Closing
 from agent_retro.lessons.discretion import impersonal
@@ -19,7 +19,6 @@ _MOST_FINDINGS = 20
 _MOST_SESSIONS = 50
 _ROUTES = {"transcripts": "the agents' transcripts", "pasted": "pasted text", "interview": "an interview"}
 # Their titles may be a person's own words.
-_SPOKEN = ("preference", "routine", "rework")
 
 
 def report_text(closing: Closing) -> str:
@@ -63,7 +62,7 @@ def closed_text(closing: Closing) -> str:
 
 
 def _finding(closing: Closing, finding: Finding) -> str:
-    private = closing.shared and (finding.kind in _SPOKEN or finding.scope != "project")
+    private = closing.shared and (finding.kind in FROM_WORDS or finding.scope != "project")
     title = f"a {finding.kind}; `retro show {finding.id}` has it" if private else _text(finding.title)
     return f"{finding.id} ({finding.status}, {count(len(finding.sessions), 'session')}): {title}"
 

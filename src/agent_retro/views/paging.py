@@ -23,9 +23,11 @@ def json_text(value: object) -> str:
 
 def within_budget(build: Callable[[int], Item], text: Callable[[Item], str], budget: int, most: int) -> Item:
     """What `build` gives for the largest number of items, up to `most`, whose text fits."""
-    while most and estimate_tokens(plain(text(build(most)))) > budget - PAGE_FRAME_TOKENS // 2:
+    built = build(most)
+    while most and estimate_tokens(plain(text(built))) > budget - PAGE_FRAME_TOKENS // 2:
         most = most * 4 // 5
-    return build(most)
+        built = build(most)
+    return built
 
 
 def page_of(items: Sequence[Item], text: Callable[[Item], str], budget: int, page: int) -> tuple[list[Item], int]:

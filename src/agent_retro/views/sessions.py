@@ -31,8 +31,8 @@ def session_json(session: Session, hidden_errors: int = 0) -> dict[str, object]:
         "tool_calls": session.tool_calls,
         "tool_errors": session.tool_errors + hidden_errors,
         "hidden_errors": hidden_errors,
-        "input_tokens": sum(usage.input_tokens for usage in session.usage),
-        "cached_tokens": sum(usage.cached_tokens for usage in session.usage),
+        "input_tokens": session.input_tokens,
+        "cached_tokens": session.cached_tokens,
         "output_tokens": session.output_tokens,
         "usage": session.usage,
         "subagents": sum(thread.kind == "subagent" and thread.steps > 0 for thread in session.threads),
@@ -53,7 +53,7 @@ def session_table(
             sum(session.messages for session in some),
             sum(session.tool_calls for session in some),
             sum(errors[session.id] for session in some),
-            sum(usage.input_tokens for session in some for usage in session.usage),
+            sum(session.input_tokens for session in some),
             sum(session.output_tokens for session in some),
         )
         return [duration(sum(session.active_seconds for session in some)), *(f"{number:,}" for number in numbers)]

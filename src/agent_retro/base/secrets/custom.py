@@ -6,6 +6,7 @@ open-ended repeat that something must follow is given a bound.
 
 from __future__ import annotations
 
+import functools
 import importlib
 import re
 import sys
@@ -30,6 +31,7 @@ _SLOW = (
 )
 
 
+@functools.cache
 def compile_custom(pattern: str) -> tuple[str, re.Pattern[str]]:
     """Text that every match holds (perhaps none), and the compiled pattern. Raises RetroError for a bad one."""
     try:

@@ -16,9 +16,18 @@ from agent_retro.transcripts.codex.files import thread_role
 from agent_retro.transcripts.codex.prompts import client_step, is_clients, prompt_step
 from agent_retro.transcripts.model import Head, Step
 from agent_retro.transcripts.recorder import Recorder, part_key, text_key
-from agent_retro.transcripts.source import Source, integer, loose_json, mapping, moment, sequence, string, text_of
+from agent_retro.transcripts.source import (
+    ANY_RECORD,
+    Source,
+    integer,
+    loose_json,
+    mapping,
+    moment,
+    sequence,
+    string,
+    text_of,
+)
 
-_DECODER = msgspec.json.Decoder(dict[str, Any])
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output")
 _BOOKKEEPING = ("world_state", "token_usage_record", "inter_agent_communication_metadata", "reasoning", "")
@@ -55,7 +64,7 @@ class State(msgspec.Struct):
 def read(source: Source, head: Head, recorder: Recorder) -> None:
     state = msgspec.msgpack.decode(source.cursor.state, type=State) if source.cursor.state else State(cwd=head.cwd)
     reading = _Reading(source, head, recorder, state)
-    for record in source.records(_DECODER):
+    for record in source.records(ANY_RECORD):
         reading.take(record)
     if source.at_end:
         reading.confirm()

@@ -99,7 +99,7 @@ def gather_report(history: History, *, limit: int, quotes: bool) -> Report:
         last=date(max(moments, default=0)),
         quotes=quotes,
         weeks=weeks.labels(),
-        findings=[finding_card(history, discretion, weeks, one) for one in page.findings],
+        findings=[finding_card(history, discretion, weeks, one, page.leads.get(one.id)) for one in page.findings],
         more_findings=len(page.selection.shown) - len(page.findings),
         dismissed=len(page.selection.dismissed),
         too_little_history=page.too_little,

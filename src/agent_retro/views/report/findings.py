@@ -6,10 +6,10 @@ import msgspec
 
 from agent_retro.base.text import one_line
 from agent_retro.findings.events import Event
-from agent_retro.findings.model import Evidence, Finding
+from agent_retro.findings.model import FROM_WORDS, Evidence, Finding
 from agent_retro.history.history import History
 from agent_retro.instructions.markdown import without_bullet
-from agent_retro.lessons.leads import find_leads
+from agent_retro.lessons.leads import Lead
 from agent_retro.signals.words.themes import themes
 from agent_retro.transcripts.model import Session, Step
 from agent_retro.views.finding import next_step, proposing, waste
@@ -21,7 +21,6 @@ from agent_retro.views.steps import citation, step_subject
 QUOTES = 4
 STEPS_AROUND = 2
 _STEP_CHARACTERS = 280
-_FROM_WORDS = ("preference", "routine", "rework")
 
 
 class StepRow(msgspec.Struct):
@@ -74,13 +73,15 @@ class EventCard(msgspec.Struct):
     quote: Quote
 
 
-def finding_card(history: History, discretion: Discretion, weeks: Weeks, finding: Finding) -> FindingCard:
+def finding_card(
+    history: History, discretion: Discretion, weeks: Weeks, finding: Finding, lead: Lead | None
+) -> FindingCard:
     firsts = {seen.session: seen.time for seen in sorted(finding.occurrences, key=lambda seen: -seen.time)}
     place = finding.place
     return FindingCard(
         id=finding.id,
         kind=finding.kind,
-        title=(discretion.title if finding.kind in _FROM_WORDS else discretion.derived)(finding.title),
+        title=(discretion.title if finding.kind in FROM_WORDS else discretion.derived)(finding.title),
         status=finding.status,
         place=discretion.plain(f"{place.file}:{place.line}") if place else "",
         line=one_line(discretion.typed(without_bullet(place.text)), _STEP_CHARACTERS) if place else "",
@@ -93,7 +94,7 @@ def finding_card(history: History, discretion: Discretion, weeks: Weeks, finding
         cost=waste(finding),
         change=_change(discretion, finding),
         scope=finding.scope,
-        command=discretion.plain(_command(history, finding)),
+        command=discretion.plain(_command(finding, lead)),
         weeks=weeks.tally((moment, 1) for moment in firsts.values()),
         evidence=[quote_of(history, discretion, evidence) for evidence in finding.evidence[:QUOTES]],
     )
@@ -142,17 +143,17 @@ def _step_row(discretion: Discretion, session: Session, step: Step, cited: int) 
 def _change(discretion: Discretion, finding: Finding) -> str:
     """A lesson that comes from people's words may hold them unmarked, unless it is one of retro's stock sentences."""
     change = finding.lesson if finding.status == "ignored" else next_step(finding)
-    if finding.kind not in _FROM_WORDS:
+    if finding.kind not in FROM_WORDS:
         return discretion.derived(change)
     if stock := next((theme.lesson for theme in themes().values() if theme.lesson == finding.lesson), ""):
         return discretion.typed(change) or stock
     return discretion.typed(change)
 
 
-def _command(history: History, finding: Finding) -> str:
+def _command(finding: Finding, lead: Lead | None) -> str:
     """A line that is ignored is not written again: it is measured, and then moved or guarded."""
     if finding.status == "covered":
         return f"retro dismiss {finding.id}"
-    if lead := find_leads(history.project, [finding]).get(finding.id):
+    if lead:
         return lead.command
     return f"retro show {finding.id}" if finding.remedy in ("setting", "hook") else proposing(finding)
