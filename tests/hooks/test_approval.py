@@ -121,6 +121,17 @@ def test_no_setting_switches_the_prompt_off(hooks, monkeypatch, settings):
     assert hooks.before("retro apply p-1")["permissionDecision"] == "ask"
 
 
+@pytest.mark.parametrize(
+    "arguments", ["memory compact", "skills update ship", "--auto-update", "--improve-skill ship", "--analyze update"]
+)
+def test_in_codex_whatever_can_ask_at_a_terminal_is_handed_over(project, arguments):
+    codex = Hooks(project, turn_id="1")
+
+    assert codex.before(f"retro {arguments}")["permissionDecision"] == "deny"
+    assert codex.before(f"retro {arguments} --json") == Hooks(project).before(f"retro {arguments}") == {}
+    assert codex.before("retro memory && retro skills ship") == {}
+
+
 def test_in_codex_the_command_is_handed_to_the_user(project):
     codex = Hooks(project, turn_id="1")
 

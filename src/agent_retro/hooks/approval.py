@@ -17,8 +17,9 @@ _EFFECTS = {
 _GUARD_READS = ("replay", "list", "show", "test", "log", "propose")
 _GUARD_CHANGES = ("approve", "set", "allow", "disable", "enable", "remove")
 # These approve only at a terminal. Codex can give a command one, and Claude Code cannot.
-_AT_A_TERMINAL = ("review", "interview")
-_SKILLS_ALIASES = frozenset({"--analyze", "--dashboard", "--improve-skill", "--auto-update"})
+_AT_A_TERMINAL = (("review",), ("interview",), ("memory", "compact"), ("skills", "update"))
+_UPDATE_ALIASES = frozenset({"--improve-skill", "--auto-update"})
+_SKILLS_ALIASES = _UPDATE_ALIASES | {"--analyze", "--dashboard"}
 _HARMLESS_FLAGS = ("--help", "-h", "--dry-run")
 _MAX_REASON = 4000
 _SHOWN_LINES = 8
@@ -65,17 +66,28 @@ def _effect(arguments: Words, client: str) -> str:
     if flags and flags[0] in _HARMLESS_FLAGS:
         return ""
     name = "".join(arguments[:1])
-    if name == "skills" or not _SKILLS_ALIASES.isdisjoint(flags):
-        return _EFFECTS["skills"] if any(flag == "--yes" or flag.startswith("-y") for flag in flags) else ""
+    if not _SKILLS_ALIASES.isdisjoint(flags):
+        name = "skills"
+    if name == "skills" and any(flag == "--yes" or flag.startswith("-y") for flag in flags):
+        return _EFFECTS["skills"]
     if "$" in name or (name == "guard" and "$" in "".join(arguments[1:2])):
         return "may approve or delete something"
-    if name in _AT_A_TERMINAL and client == "codex" and {"--list", "--json"}.isdisjoint(flags):
+    if client == "codex" and _asks_at_a_terminal(name, arguments, flags):
         return "lets whoever answers approve proposals"
+    if name == "skills":
+        return ""
     if name == "dismiss" and arguments[1:] in (["--list"], ["--list", "--json"]):
         return ""
     if name == "guard" and ("".join(arguments[1:2]) in _GUARD_READS or set(_GUARD_CHANGES).isdisjoint(arguments)):
         return ""
     return _EFFECTS.get(name, "")
+
+
+def _asks_at_a_terminal(name: str, arguments: Words, flags: Words) -> bool:
+    if not {"--list", "--json"}.isdisjoint(flags):
+        return False
+    named = any(name == first and all(word in arguments for word in rest) for first, *rest in _AT_A_TERMINAL)
+    return named or not _UPDATE_ALIASES.isdisjoint(flags)
 
 
 def _changes(event: Event, arguments: Words) -> list[str]:
