@@ -75,6 +75,7 @@ def test_the_judge_rewords_merges_and_drops_in_one_call(plain, server, retro):
     (finding,) = page["findings"]
     assert (finding["id"], finding["title"], finding["lesson"]) == (second, "A clearer title", "Do it the first time.")
     assert finding["subject"]["cause"] == "Nothing says so."
+    assert retro("show", finding["id"]).out.count("Nothing says so.") == 1
     assert set(finding["sessions"]) == {*plain[0]["sessions"], *plain[1]["sessions"]}
     assert [(one["id"], one["reason"]) for one in page["judge"]["dropped"]] == [(third, "A coincidence.")]
     assert [(one["path"], one["model"]) for one in server.requests] == [("/v1/chat/completions", "small")]

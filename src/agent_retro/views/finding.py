@@ -101,7 +101,7 @@ def finding_text(history: History, finding: Finding) -> str:
         ("Rules", finding.subject.get("rules", "")),
         ("Status", _UNCHECKED if unchecked else f"{finding.status}. {_status_sentence(finding).format(place=place)}"),
         ("", f"“{one_line(finding.place.text, 300)}”" if finding.place else ""),
-        ("Judge", "Worded by a model. " * ("worded_by" in finding.subject) + finding.subject.get("cause", "")),
+        ("Judge", "Worded by a model." * ("worded_by" in finding.subject)),
         ("Cause", finding.subject.get("cause", "")),
         ("Lesson", finding.lesson),
         *(("Steps" * (not at), step) for at, step in enumerate(finding.subject.get("steps", "").splitlines())),
