@@ -5,3 +5,10 @@
   language: python
   files: ^\.retro/|(^|/)MEMORY\.md$
   pass_filenames: false
+- id: retro-rules
+  name: retro rules
+  description: Fails if an instruction file names a path or a task that is gone, or if no agent loads it.
+  entry: retro rules --check
+  language: python
+  always_run: true
+  pass_filenames: false

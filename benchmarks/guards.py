@@ -37,8 +37,8 @@ def triggers():
 
 def install(project):
     from agent_retro.base.projects import find_project
-    from agent_retro.lessons.guards.acceptance import approve_guard, find_guard, propose_guard
-    from agent_retro.lessons.guards.files import make_guard
+    from agent_retro.guards.acceptance import approve_guard, find_guard, propose_guard
+    from agent_retro.guards.files import make_guard
 
     found = find_project(project)
     for number, trigger in enumerate(triggers()):

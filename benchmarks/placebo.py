@@ -19,11 +19,11 @@ from pathlib import Path
 
 from timing import enter_home, project_folder
 
-from agent_retro.cli.opening import open_history
+from agent_retro.cli.open_history import open_history
+from agent_retro.effect.rates import Sample, compare
+from agent_retro.effect.verdicts import verdict_of
 from agent_retro.findings.retrospective import find_all
 from agent_retro.history.scope import Scope
-from agent_retro.lessons.rates import Sample, compare
-from agent_retro.lessons.verdicts import verdict_of
 from agent_retro.triggers.parsing import parse_trigger
 from agent_retro.triggers.timeline import chances_in, timeline_of
 
@@ -35,7 +35,7 @@ def first_showings(home):
     """Each finding as it was when it first showed, with that moment."""
     with open_history(Scope(sources=(str(home),)), quiet=True, required=False) as history:
         days = sorted({session.started // DAY for session in history.sessions() if session.started})
-        written = {one.id: one.place.since for one in find_all(history) if one.place}
+        written = {found.id: found.place.since for found in find_all(history) if found.place}
     shown = {}
     for day in days[:-1]:
         moment = (day + 1) * DAY
@@ -74,7 +74,7 @@ def verdict(before, after):
 
 def naive(before, after):
     """What counting alone would call a success: the share of sessions with the mistake has halved."""
-    old, new = (sum(one.mistakes > 0 for one in period) / len(period) if period else 0 for period in (before, after))
+    old, new = (sum(seen.mistakes > 0 for seen in period) / len(period) if period else 0 for period in (before, after))
     return bool(after) and new < old / 2
 
 

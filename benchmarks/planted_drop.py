@@ -14,8 +14,8 @@ import random
 import statistics
 import sys
 
-from agent_retro.lessons.rates import Sample, compare
-from agent_retro.lessons.verdicts import verdict_of
+from agent_retro.effect.rates import Sample, compare
+from agent_retro.effect.verdicts import verdict_of
 
 DAY = 86400
 FOLLOWED = 60
@@ -49,7 +49,7 @@ def sample(rng, session, left):
 def follow(rng, rate, length, seen_in, left):
     """After how many sessions it is first called working (or None), and the verdict after the last."""
     stream, before, after = sessions(rng, rate, length), [], []
-    while sum(one.mistakes > 0 for one in before) < seen_in:
+    while sum(seen.mistakes > 0 for seen in before) < seen_in:
         before.append(sample(rng, next(stream), 1.0))
     found = None
     for session in itertools.islice(stream, FOLLOWED):

@@ -12,13 +12,13 @@ import collections
 import re
 import time
 
+from agent_retro.agents.model import Session
+from agent_retro.agents.readers import read, sniff
+from agent_retro.agents.recorder import Ledger, Recorder
+from agent_retro.agents.source import Source, UnreadableError
 from agent_retro.base.redaction import MARK, redact
 from agent_retro.base.text import strip_escapes
 from agent_retro.history.discovery import discover
-from agent_retro.transcripts.model import Session
-from agent_retro.transcripts.readers import READERS, sniff
-from agent_retro.transcripts.recorder import Ledger, Recorder
-from agent_retro.transcripts.source import Source, UnreadableError
 
 MARKS = re.compile(r"\[redacted:([\w-]+)\]")
 IDENTIFIERS = re.compile(r"\b(?:[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")
@@ -29,7 +29,7 @@ def texts_in(path):
     try:
         head = sniff(path)
         recorder = Recorder(Session(head.id, head.agent), Ledger(), lambda page: [], lambda t: texts.append(t) or t)
-        READERS[head.agent].read(Source(path), head, recorder)
+        read(Source(path), head, recorder)
     except UnreadableError:
         pass
     return texts

@@ -23,15 +23,15 @@ from pathlib import Path
 
 from timing import enter_home
 
+from agent_retro.agents.model import Session, Step
 from agent_retro.base.text import one_line
-from agent_retro.cli.opening import open_history
+from agent_retro.cli.open_history import open_history
 from agent_retro.history.history import History
 from agent_retro.history.scope import Scope
 from agent_retro.signals.skills import SkillStart
-from agent_retro.study.outcomes import OUTCOMES
-from agent_retro.study.runs import find_runs
-from agent_retro.study.spans import Span, find_spans, threads_of
-from agent_retro.transcripts.model import Session, Step
+from agent_retro.skills.health import skill_health
+from agent_retro.skills.outcomes import OUTCOMES
+from agent_retro.skills.spans import Span, find_spans, threads_of
 
 MANIFEST = "sample.json"
 FIRST_STEPS, LAST_STEPS, STEPS_AFTER, MESSAGES_AFTER = 8, 22, 8, 2
@@ -70,7 +70,7 @@ def sample(homes: list[Path], seed: int, runs: int, out: Path, excluded: list[Pa
     shuffler, piles = random.Random(seed), []
     for home in homes:
         with _history(home) as history:
-            pile = [(_entry(home, one, span), _sheet(one, span, after)) for one, span, after in _spans(history)]
+            pile = [(_entry(home, owner, span), _sheet(owner, span, after)) for owner, span, after in _spans(history)]
         shuffler.shuffle(pile)
         piles.append(pile)
     chosen = []
@@ -97,7 +97,7 @@ def score(folder: Path, labels_file: Path) -> None:
     answers = {}
     for home in dict.fromkeys(entry["home"] for entry in entries):
         with _history(Path(home)) as history:
-            answers |= {(run.session, run.step, run.skill): run for run in find_runs(history)}
+            answers |= {(run.session, run.step, run.skill): run for run in skill_health(history).runs}
     agreed = 0
     for entry in entries:
         run, label = answers.get((entry["session"], entry["step"], entry["skill"])), labels[entry["sheet"]]
@@ -133,8 +133,8 @@ def _entry(home: Path, session: Session, span: Span) -> dict:
     return {"home": str(home), "skill": span.start.name, **place}
 
 
-def _overlap(one: dict, other: dict) -> bool:
-    return one["session"] == other["session"] and one["step"] <= other["last"] and other["step"] <= one["last"]
+def _overlap(first: dict, other: dict) -> bool:
+    return first["session"] == other["session"] and first["step"] <= other["last"] and other["step"] <= first["last"]
 
 
 def _sheet(session: Session, span: Span, after: list[Step]) -> str:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import click
 
-from agent_retro.cli.main import ALIASES, COMMANDS, retro
+from agent_retro.base.aliases import ALIASES
+from agent_retro.cli.main import COMMANDS, retro
 from agent_retro.cli.scope import reads_history
 
 REFERENCE = Path(__file__).with_name("reference.md")

@@ -2,16 +2,23 @@
 root=${0%/*}/..
 . "$root/bin/launcher/python.sh"
 
-if [ -n "$python" ]; then
+if command -v "$python" >/dev/null 2>&1; then
   exec "$python" -I -S "$root/hooks/entry.py"
 fi
 
-# With no Python at all, say so at one session's start and never again.
-[ -e "$data/no-python" ] && exit 0
-case $(cat) in
-  *'"SessionStart"'*)
-    (umask 077 && mkdir -p "$data" && : >"$data/no-python") 2>/dev/null &&
-      echo '{"systemMessage": "retro: no Python 3.9 or later is on PATH, so the plugin is idle. Install Python 3.11 or later."}'
-    ;;
-esac
-exit 0
+# With no Python, say so once in each session if there are guards, and otherwise at one session's start and never again.
+given=$(printf '%.4000s' "$(cat)")
+set -- "$data"/guards/*.json
+if [ -e "$1" ]; then
+  case $given in *'"PreCompact"'* | *'"SessionEnd"'*) exit 0 ;; esac
+  session=${given#*\"session_id\"} && session=${session#*\"} && session=${session%%\"*}
+  case $session in *[!A-Za-z0-9_-]*) session= ;; esac
+  idle="your guards are not being enforced"
+else
+  case $given in *'"SessionStart"'*) ;; *) exit 0 ;; esac
+  session= idle="the plugin is idle"
+fi
+mark=$data/hooks/days/no-python-$session
+[ -e "$mark" ] && exit 0
+(umask 077 && mkdir -p "${mark%/*}" && : >"$mark") 2>/dev/null
+echo "{\"systemMessage\": \"retro: $idle: no Python 3.9 or later is on PATH. Install Python 3.11 or later.\"}"

@@ -39,7 +39,7 @@ class Transcript:
     def save(self, path=None):
         self.path = Path(path or self.path or self.default_path())
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        lines = (one if isinstance(one, bytes) else json.dumps(one).encode() for one in self.records)
+        lines = (record if isinstance(record, bytes) else json.dumps(record).encode() for record in self.records)
         self.path.write_bytes(b"".join(line + b"\n" for line in lines))
         return self
 

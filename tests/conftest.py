@@ -4,11 +4,18 @@ import json
 import os
 import subprocess
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from agent_retro.agents.known import AGENTS
+from agent_retro.base.folders import data_folder
 from agent_retro.cli.main import run
+from agent_retro.state.stores import store_of
+from tests.builders import Claude
+from tests.effect.story import Story
+from tests.proposals.workshop import Workshop
 
 settings.register_profile(
     "seeded",
@@ -21,7 +28,7 @@ settings.register_profile(
 settings.register_profile("thorough", parent=settings.get_profile("seeded"), derandomize=False, max_examples=5000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
-AGENT_VARIABLES = ("CLAUDE", "CODEX", "COPILOT", "GEMINI", "ANTHROPIC", "OPENAI", "RETRO_", "XDG_", "GIT_")
+AGENT_VARIABLES = (*map(str.upper, AGENTS.keys() - {"pi"}), "PI_", "ANTHROPIC", "OPENAI", "RETRO_", "XDG_", "GIT_")
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +46,16 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     (folder / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
     monkeypatch.chdir(folder)
-    return folder
+    yield folder
+    monkeypatch.setenv("RETRO_HOME", str(folder / "retro"))
+    assert not unclaimed_files(), "Give each a Store in state/stores.py, so that `retro forget` reaches it."
+
+
+def unclaimed_files():
+    """What lies in the data folder, besides installed code and the drafts of a killed write, and is in no store."""
+    files = (Path(folder, name) for folder, _, names in os.walk(data_folder()) for name in names)
+    files = (path for path in files if not path.is_relative_to(Path(data_folder(), "environments")))
+    return [path for path in files if not store_of(path) and not path.name.startswith(".") and path.suffix != ".tmp"]
 
 
 @pytest.fixture
@@ -76,3 +92,26 @@ def retro(capsys):
         return result
 
     return invoke
+
+
+@pytest.fixture
+def shop(project, retro):
+    return Workshop(project, retro)
+
+
+@pytest.fixture
+def story(project, retro):
+    return Story(project, retro)
+
+
+@pytest.fixture
+def daily(project):
+    """Does the same work in a session a day. `work` gets the session and the number of the day."""
+
+    def save(work, days=range(3), agent=Claude, **options):
+        for day in days:
+            session = agent(project, day=day, headless=True, **options)
+            work(session.person("Carry on."), day)
+            session.save()
+
+    return save

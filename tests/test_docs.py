@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 import pytest
 
+from agent_retro.base.aliases import with_command
 from agent_retro.cli.main import retro as program
-from agent_retro.cli.main import with_command
 from agent_retro.demo.stage import build_demo
 from docs import generate
 
@@ -67,7 +67,8 @@ def in_demo(tmp_path, retro, monkeypatch):
         def run(line, *more):
             line = real(line)
             monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(PASTED.encode())))
-            result = retro(*shlex.split(line, comments=True)[1:], *more)
+            expect = int(line == "retro doctor")  # the demo has an approved guard, and no plugin to run it
+            result = retro(*shlex.split(line, comments=True)[1:], *more, expect=expect)
             if line.startswith("retro propose") and (proposed := re.search(r"p-[0-9a-f]{6}", result.out)):
                 names.setdefault("p-4d5e6f", proposed[0])
             return result
@@ -94,9 +95,12 @@ def test_the_documented_json_fields_exist(in_demo):
         return {found for key, item in items for found in (key, *keys(item))}
 
     rows = re.findall(r"^\| `(retro .*?)` \|(.*)", text_of("json.md"), re.MULTILINE)
+    Path("answer.json").write_text('{"findings": [{"title": "Cites nothing"}]}')
 
     assert len(rows) > 5
     for line, fields in rows:
+        if NOT_RUN.search(line):  # tests/judge has a back end for it
+            continue
         assert set(re.findall(r"`(\w+)`", fields)) <= keys(in_demo(line, "--json").json), line
 
 

@@ -45,4 +45,7 @@ def test_a_wheel_built_from_a_git_url_holds_its_data_and_runs(tmp_path, home):
     assert "<html" in (home / "report.html").read_text(encoding="utf-8")
     assert any((tmp_path / "site").glob("*/retro*"))
     with zipfile.ZipFile(wheel) as archive:
-        assert sum(one.file_size for one in archive.infolist() if not one.filename.endswith(".py")) <= MAX_DATA_BYTES
+        assert (
+            sum(member.file_size for member in archive.infolist() if not member.filename.endswith(".py"))
+            <= MAX_DATA_BYTES
+        )

@@ -39,5 +39,6 @@ def test_it_lets_no_approval_through_unasked(skill, project):
             assert Hooks(project).before(allowed.replace("*", ending)) == {}, allowed
 
 
-def test_the_manifest_has_the_package_s_version():
-    assert json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"] == __version__
+@pytest.mark.parametrize("manifest", [".claude-plugin/plugin.json", "plugins/gemini/gemini-extension.json"])
+def test_the_manifest_has_the_package_s_version(manifest):
+    assert json.loads((ROOT / manifest).read_text())["version"] == __version__

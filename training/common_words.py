@@ -10,7 +10,8 @@ from pathlib import Path
 
 import wordfreq
 
-from agent_retro.signals import language, pieces
+from agent_retro.language import detection
+from agent_retro.language.tokens import LETTERS, fold
 
 LANGUAGES = ("en", "cs", "da", "de", "es", "fi", "fr", "hu", "id", "it", "nl", "pl", "pt", "ro", "sv", "tr", "vi")
 # Knowing many English words keeps a word that English shares from pointing elsewhere.
@@ -19,8 +20,8 @@ ENGLISH_AT_WORK = ["ok", "pr", "ci", "commit", "push", "merge", "test", "fix", "
 
 
 def commonest(code: str) -> list[str]:
-    words = (pieces.fold(word) for word in wordfreq.top_n_list(code, 2 * WORDS[code]))
-    listed = [word for word in words if re.fullmatch(pieces.LETTERS, word)][: WORDS[code]]
+    words = (fold(word) for word in wordfreq.top_n_list(code, 2 * WORDS[code]))
+    listed = [word for word in words if re.fullmatch(LETTERS, word)][: WORDS[code]]
     if code == "en":
         listed[100:100] = ENGLISH_AT_WORK
     return list(dict.fromkeys(listed))
@@ -28,4 +29,4 @@ def commonest(code: str) -> list[str]:
 
 if __name__ == "__main__":
     lines = [f"{code} {' '.join(commonest(code))}\n" for code in LANGUAGES]
-    Path(language.COMMON_WORDS).write_bytes("".join(lines).encode())
+    Path(detection.COMMON_WORDS).write_bytes("".join(lines).encode())

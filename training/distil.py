@@ -14,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from agent_retro.signals import meaning, pieces
+from agent_retro.language import meaning, pieces
+from agent_retro.language.tokens import UNSPACED, fold, letter_runs
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The encoder cuts many common words into fragments. These models' vocabularies name more whole words.
@@ -41,13 +42,13 @@ def candidates() -> dict[str, Piece]:
     listed = json.loads(Path(path).read_bytes())["model"]["vocab"]
     found: dict[str, Piece] = {}
     for token, (piece, score) in sorted(enumerate(listed), key=lambda entry: -entry[1][1]):
-        folded = re.sub(f"^{pieces.START}(?=[{pieces.UNSPACED}])", "", pieces.fold(piece))
-        if pieces.words(folded) == [folded.removeprefix(pieces.START)]:
+        folded = re.sub(f"^{pieces.START}(?=[{UNSPACED}])", "", fold(piece))
+        if letter_runs(folded) == [folded.removeprefix(pieces.START)]:
             found.setdefault(folded, ((token,), math.exp(score)))
     tokenizer = Tokenizer.from_file(path)
     for model in WORD_LISTS:
         for word in Path(hf_hub_download(model, "vocab.txt")).read_text(encoding="utf-8").split():
-            piece = pieces.START + pieces.fold(word)
+            piece = pieces.START + fold(word)
             if piece not in found and re.fullmatch("[A-Za-zÀ-ÖØ-öø-žЁ-ї]{4,15}", word):
                 found[piece] = (tuple(tokenizer.encode(word, add_special_tokens=False).ids), 0.0)
     return found
@@ -67,7 +68,7 @@ def choose(found: dict[str, Piece]) -> dict[str, Piece]:
     for language, share in LANGUAGES.items():
         used: dict[str, float] = collections.defaultdict(float)
         for entry, frequency in list(wordfreq.get_frequency_dict(language).items())[:40_000]:
-            for word in pieces.words(pieces.fold(entry)):
+            for word in letter_runs(entry):
                 for piece in pieces.cut(word, found):
                     used[piece] += frequency
         for piece, frequency in used.items():

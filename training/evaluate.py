@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from agent_retro.signals.language import NAMES
+from agent_retro.language.detection import NAMES
 from agent_retro.signals.pushback.classifier import FAILURE, Classifier, Head, load_classifier
 from agent_retro.signals.pushback.exchanges import Exchange
 from agent_retro.signals.pushback.reactions import durable_offset, pushback_offset
@@ -48,7 +48,7 @@ def decide(training: Training, recipe: Recipe, offset: Offset) -> list[Outcome]:
     truth = np.array([bool(recipe.target(example)) for example in training.real])
     offsets = [offset(example.exchange) for example in training.real]
     return [
-        Outcome(truth, row + offsets > [cuts[one.project][one.features.situation] for one in view])
+        Outcome(truth, row + offsets > [cuts[example.project][example.features.situation] for example in view])
         for row, view in zip(scores, training.views, strict=True)
     ]
 
@@ -83,7 +83,8 @@ def _baselines(training: Training, whole: Outcome, scored: Flags) -> str:
     }
     foreign = np.array([example.language != "en" for example in training.real])
     rows = (
-        [name, f"{one.among(scored).f1:.2f}", f"{one.among(scored & foreign).f1:.2f}"] for name, one in outcomes.items()
+        [name, f"{outcome.among(scored).f1:.2f}", f"{outcome.among(scored & foreign).f1:.2f}"]
+        for name, outcome in outcomes.items()
     )
     return table("Method", ("F1", "Outside English"), rows)
 
@@ -93,19 +94,21 @@ def _kinds(training: Training) -> str:
     broad: list[bool] = []
     for project in sorted(set(training.projects)):
         head = training.fit(FAILURE_REPORT, without=project)
-        own = (one for one in training.real if one.kind and one.project == project)
-        broad += [(head.score(one.features) > 0) == (one.kind == FAILURE) for one in own]
+        own = (example for example in training.real if example.kind and example.project == project)
+        broad += [(head.score(example.features) > 0) == (example.kind == FAILURE) for example in own]
     fine: list[bool] = []
     design = training.design
-    languages = np.array([one.language for one in design.examples])
-    corrections = [one for one in design.examples if one.kind in CORRECTION_KINDS]
-    for language in sorted({one.language for one in corrections}):
+    languages = np.array([example.language for example in design.examples])
+    corrections = [example for example in design.examples if example.kind in CORRECTION_KINDS]
+    for language in sorted({example.language for example in corrections}):
         heads = {kind: design.fit(correction_recipe(kind), languages != language) for kind in CORRECTION_KINDS}
-        for one in (one for one in corrections if one.language == language):
-            fine.append(max(heads, key=lambda kind: heads[kind].score(one.features)) == one.kind)
+        for example in (example for example in corrections if example.language == language):
+            fine.append(max(heads, key=lambda kind: heads[kind].score(example.features)) == example.kind)
     named = {"Failure report or correction, projects left out": broad, "Which of six corrections, written text": fine}
     return table(
-        "Kind", ("Messages", "Right"), ([name, str(len(one)), f"{np.mean(one):.2f}"] for name, one in named.items())
+        "Kind",
+        ("Messages", "Right"),
+        ([name, str(len(outcome)), f"{np.mean(outcome):.2f}"] for name, outcome in named.items()),
     )
 
 
@@ -147,7 +150,7 @@ def tables(corpus: Path, key: Path, *, with_encoder: bool = False) -> Iterator[s
     training = Training(real, read_written())
     scored = np.array([example.pushback is not None for example in real])
     whole, *lessened = decide(training, PUSHBACK, pushback_offset)
-    situations = {name: one.among(scored) for name, one in zip(_SITUATION_NAMES, lessened, strict=True)}
+    situations = {name: variant.among(scored) for name, variant in zip(_SITUATION_NAMES, lessened, strict=True)}
     yield outcome_table("Pushback", _by_language(training, whole, scored) | situations)
     durable = decide(training, DURABLE, durable_offset)[0]
     yield outcome_table("Durable", _by_language(training, durable, np.ones_like(scored)))

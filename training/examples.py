@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_retro.cli.opening import open_history
+from agent_retro.agents.model import Step
+from agent_retro.cli.open_history import open_history
 from agent_retro.history.scope import Scope
 from agent_retro.signals.pushback.classifier import FAILURE
 from agent_retro.signals.pushback.exchanges import Exchange, Turn
 from agent_retro.signals.pushback.features import Features, extract, extract_all
-from agent_retro.transcripts.model import Step
 
 HERE = Path(__file__).parent
 WRITTEN = "written"

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from agent_retro.signals import meaning, pieces
+from agent_retro.language import meaning, pieces
 from agent_retro.signals.pushback.classifier import Head, PieceWeights
 from training.examples import WRITTEN, Example
 

@@ -42,7 +42,7 @@ def count_found(lessons: list[Record], findings: list[Record]) -> int:
 
 def _shows(finding: Record, lesson: Record) -> bool:
     """A reader would meet the lesson's cue at a glance, and the finding rests on the same sessions."""
-    glance = [finding["title"]] + [one["quote"][:_QUOTE_CHARACTERS] for one in finding["evidence"][:_QUOTES_READ]]
+    glance = [finding["title"]] + [cited["quote"][:_QUOTE_CHARACTERS] for cited in finding["evidence"][:_QUOTES_READ]]
     cited = " ".join(finding["sessions"])
     shared = sum(session in cited for session in set(lesson["sessions"]))
     return shared >= _SESSIONS_NEEDED and re.search(lesson["cue"], "\n".join(glance), re.IGNORECASE) is not None

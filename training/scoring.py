@@ -50,4 +50,6 @@ def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) ->
 
 
 def outcome_table(title: str, outcomes: dict[str, Outcome]) -> str:
-    return table(title, HEADINGS, ([name, *one.cells()] for name, one in outcomes.items() if len(one.truth)))
+    return table(
+        title, HEADINGS, ([name, *outcome.cells()] for name, outcome in outcomes.items() if len(outcome.truth))
+    )

@@ -92,7 +92,11 @@ class Training:
 
     def thresholds(self, recipe: Recipe, scores: Numbers, without: str = "") -> dict[str, float]:
         """By situation, from held-out scores."""
-        rows = [row for row, one in enumerate(self.real) if recipe.target(one) is not None and one.project != without]
+        rows = [
+            row
+            for row, example in enumerate(self.real)
+            if recipe.target(example) is not None and example.project != without
+        ]
         target = np.array([recipe.target(self.real[row]) for row in rows])
         return {
             situation(answered=answered, has_calls=has_calls): best_threshold(scores[view, rows], target)

@@ -3,6 +3,7 @@
 In the usual case this already is that environment's Python, and retro runs in this very process.
 """
 
+import gc
 import os
 import sys
 
@@ -31,6 +32,7 @@ def main() -> None:
 
         enter(kind, ROOT, sys.argv[1:])
         sys.path.remove(HERE)
+    gc.set_threshold(0)  # no collections while modules load; retro then sets its own
     from agent_retro.cli.main import main as retro
 
     retro()

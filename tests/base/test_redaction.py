@@ -49,6 +49,52 @@ def test_a_password_may_be_a_plain_word(text):
     assert "swordfish" not in redact(text.format("swordfish"))
 
 
+@pytest.mark.parametrize("text", ["try {} instead", "admin / {}", "Passwort ist {}.", "密码：{}", "パスワードは{}です"])
+def test_a_password_that_a_person_made_up_is_known_by_its_look(text):
+    assert redact(text.format("Harbour#1987")) == text.format("[redacted:secret]")
+
+
+@pytest.mark.parametrize("text", ["Kennwort: {}", "senha: {}", "пароль: {}", "비밀번호는 {}"])
+def test_a_weak_password_is_known_by_its_name_in_other_languages(text):
+    assert redact(text.format("tiger1234")) == text.format("[redacted:secret]")
+
+
+@pytest.mark.parametrize("rest", ["", "\nand so the build went on" * 50], ids=["short", "long"])
+@pytest.mark.parametrize(
+    "text",
+    ["token: {}", "X-Api-Key: {}", "requirepass {}", "wachtwoord: {}", "zip -P {} a.zip", "ops:a/{}@db.internal"],
+)
+def test_a_word_with_a_number_is_a_secret_beside_a_telling_name(text, rest):
+    assert "tiger" not in redact(text.format("tiger1234") + rest)
+
+
+@pytest.mark.parametrize("rest", ["", "\nand so the build went on" * 50], ids=["short", "long"])
+@pytest.mark.parametrize("secret", ["Tiger1234", "python123", "4a1b" * 8])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I changed the admin password to {}",
+        "Das Passwort für die Datenbank lautet {}.",
+        "use {} as the password",
+        "I typed '{}' at the sudo password prompt",
+        "here is the password, as you asked\n{}",
+        "here is the password\n\n{}",
+        "log in with ann@example.com / {}",
+        'server.login("ann", "{}")',
+        "| Role | Password |\n|---|---|\n| guest | none |\n| admin | {} |",
+    ],
+)
+def test_a_secret_may_stand_apart_from_what_calls_it_one(text, secret, rest):
+    assert redact(text.format(secret) + rest) == text.format("[redacted:secret]") + rest
+
+
+@pytest.mark.parametrize(
+    "text", ["token: base64", "auth: oauth2", "mkdir -p build2024", "pw\ndebug2 and passed test12"]
+)
+def test_other_words_with_a_number_stay(text):
+    assert redact(text) == text
+
+
 def test_a_very_long_value_goes_whole():
     assert redact(f'api_key = "{characters(LETTERS, 9000)}" ok') == 'api_key = "[redacted:key]" ok'
 
@@ -120,6 +166,22 @@ def test_a_private_key_goes_however_it_is_shown_or_cut(label, show):
         "mkdir -p mysql && docker run -p 3306:3306 mysql",
         "Authorization: Bearer $TOKEN",
         "author: Jane Roe, authenticated=true",
+        "cache hit, replaying logs 6c3c8ca98ff4d4d2",
+        "func TestOAuth2Login and NewE2ETestEnv use initSHA256",
+        "the token is read in src/auth/Login2FA.tsx",
+        "tool_use_id: toolu_01Xy7Kq2Lm9Pz4Rt6Vw8Bn3D",
+        "FROM node:20-alpine3@sha256:abc and npm:left2pad@latest and mailto:joe1990@example.com",
+        "TOKEN_FILE=token2024.txt API_KEY_NAME=weather2024",
+        "git log | grep login",
+        "the password is base64-encoded",
+        "password reset for user123 broke in release2024",
+        "fix the login in useOAuth2Callback",
+        '<path d="M0 0h24v24H0V0z"/>',
+        "password,user\n,guest123",
+        "test forms::password::tests::password_field_is_masked_until_it_is_shown ... ok",
+        "- name: DB_PASSWORD\n- name: REGION\n  value: north-2024",
+        "getSecret('db-password') || token ?? 'anonymous'",
+        "--- PASS: TestTrailer/sha1_default (0.00s)",
     ],
 )
 def test_hashes_ids_code_and_placeholders_stay_readable(text):

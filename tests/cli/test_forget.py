@@ -25,7 +25,7 @@ def sessions(project, retro):
 
 def texts(retro):
     result = retro("messages", "--all-projects", "--json", expect=None)
-    return sorted(one["text"] for one in result.json.get("messages", []))
+    return sorted(message["text"] for message in result.json.get("messages", []))
 
 
 def stored_blobs(home, session):
@@ -111,3 +111,97 @@ def test_an_empty_history_says_that_it_was_forgotten(sessions, retro):
     retro("forget", "--project", "--yes")
 
     assert "forgot or excluded them: 2 transcripts" in retro("findings", expect=3).err
+
+
+def holding(home, word):
+    return [path.name for path in (home / "retro").rglob("*") if path.is_file() and word.encode() in path.read_bytes()]
+
+
+@pytest.fixture
+def drafted(project, home, retro):
+    """Two sessions; a proposal on the first alone, one on both that repeats the first, and one that does not."""
+    said = ["No, use pnpm for the Zebrafish client.", "No, install packages with pnpm, always."]
+    chats = [Claude(project, day=day).agent("Added.").person(words).save() for day, words in enumerate(said)]
+    cited = [{"session": chat.id, "step": 2, "quote": words} for chat, words in zip(chats, said, strict=True)]
+    ids = []
+    for lesson, evidence in [
+        ("Keep the lock file tidy.", cited[:1]),
+        ("Zebrafish takes pnpm.", cited),
+        ("Always install packages with pnpm.", cited),
+    ]:
+        (home / "request.json").write_text(json.dumps({"lesson": lesson, "evidence": evidence}))
+        ids.append(retro("propose", "--file", home / "request.json", "--json").json["id"])
+    retro("finish")
+    assert len(holding(home, "Zebrafish")) >= 4
+    return chats, ids
+
+
+def waiting(retro):
+    return [proposal["id"] for proposal in retro("review", "--list", "--json").json["proposals"]]
+
+
+def test_proposals_and_reports_lose_the_words_of_a_forgotten_session(drafted, home, retro):
+    chats, ids = drafted
+
+    told = retro("forget", chats[0].id).out
+
+    assert holding(home, "Zebrafish") == []
+    assert waiting(retro) == ids[2:] and all(f"{name} was drafted" in told for name in ids[:2])
+    assert "Always install packages" in next(home.rglob("retrospectives/*.md")).read_text()
+
+
+def test_an_applied_proposal_keeps_what_undo_needs_and_its_file_is_named(drafted, project, home, retro):
+    retro("apply", drafted[1][2])
+    (written,) = [path for path in project.glob("*.md") if "pnpm" in path.read_text()]
+
+    assert written.name in retro("forget", "--project", "--yes").out
+
+    assert holding(home, "Zebrafish") == [] and "pnpm" in written.read_text()
+    retro("undo", drafted[1][2])
+    assert not written.exists()
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
+def test_the_messages_in_a_lessons_record_are_not_kept_for_undo(project, home, retro, ending):
+    for day, words in enumerate(
+        ["No, use pnpm for Zebrafish, never npm.", "Use pnpm, not npm.", "Again: use pnpm, not npm."]
+    ):
+        Claude(project, day=day).person("Add a library.").shell("npm install x").person(words).save()
+    (finding,) = [found for found in retro("findings", "--json").json["findings"] if "pnpm" in found["title"]]
+    name = retro("propose", finding["id"], "--lesson", "Use pnpm.", "--target", "instructions", "--json").json["id"]
+    retro("apply", name)
+    record = project / f".retro/lessons/{name}.toml"
+    record.write_bytes(record.read_bytes().replace(b"\n", ending))
+
+    retro("forget", "--everything", "--yes")
+
+    assert holding(home, "Zebrafish") == []
+    retro("undo", name)
+    assert not record.exists()
+
+
+def test_retention_reaches_every_store(drafted, home, retro):
+    note = {"kind": "went well", "steps": [2], "text": "It named Zebrafish."}
+    retro("inspect", drafted[0][0].id, "--note", json.dumps(note))
+    (home / "retro/settings.toml").write_text("[history]\nretention_days = 1\n")
+
+    retro("index")
+
+    assert holding(home, "Zebrafish") == [] and not list(home.rglob("studies/*.jsonl"))
+
+
+def test_a_damaged_proposal_is_named_and_stops_nothing(drafted, home, retro):
+    damaged = next(home.rglob(f"{drafted[1][0]}.json"))
+    damaged.write_text(damaged.read_text()[:-9])
+
+    assert str(damaged) in retro("forget", "--everything", "--yes").out
+    assert holding(home, "Zebrafish") == [damaged.name]
+
+
+def test_everything_takes_the_damaged_copies_too(sessions, home, retro):
+    (copy := home / "retro/index.sqlite.damaged-1").write_text(WORDS)
+
+    assert str(copy) in retro("forget", sessions[1].id).out
+    retro("forget", "--everything", "--yes")
+
+    assert not copy.exists()

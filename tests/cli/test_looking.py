@@ -27,7 +27,7 @@ def test_sessions_give_tokens_and_time_by_day_and_model(project, retro):
 
     days = [(day["day"], day["sessions"], day["output_tokens"], day["active_seconds"]) for day in listed["days"]]
     assert days == [("2026-03-02", 1, 7, 0), ("2026-03-03", 2, 320, 305)]
-    assert [(one["model"], one["output_tokens"]) for one in listed["models"]] == [("model-b", 300), ("model-a", 27)]
+    assert [(row["model"], row["output_tokens"]) for row in listed["models"]] == [("model-b", 300), ("model-a", 27)]
     assert "2026-03-02" not in retro("sessions", "--by", "day", "--since", "2026-03-03").out
 
 
@@ -130,3 +130,14 @@ def test_colour_needs_a_terminal_and_yields_to_no_color(session, retro, monkeypa
 @pytest.mark.parametrize(("typed", "meant"), [("lesson", "lessons"), ("help", "--help"), ("version", "--version")])
 def test_a_mistyped_command_gets_a_suggestion(retro, typed, meant):
     assert f"Did you mean `retro {meant}`?" in retro(typed, expect=2).err
+
+
+def test_failed_calls_are_listed_for_the_project_or_one_session(project, retro):
+    first = Claude(project).person("Go").shell("yq .a x.yml", "sh: 1: yq: not found", code=127).shell("ls").save()
+    Claude(project, day=1).person("Go").edit("a.py").shell("pytest | tail", "FAILED a.py::t\n1 failed in 0.1s").save()
+
+    listed = retro("failures", "--json").json["failures"]
+
+    assert [(row["step"], row["hidden"], row["routine"]) for row in listed] == [(2, False, False), (3, True, True)]
+    assert retro("failures", "--no-routine").out == retro("failures", "--session", first.id[:8]).out
+    assert "yq .a x.yml … sh: 1: yq: not found" in retro("failures", "--no-routine").out

@@ -5,7 +5,6 @@ import shlex
 
 import click
 import pytest
-from click.shell_completion import ShellComplete
 
 from agent_retro.cli.main import NAMES
 from agent_retro.cli.main import retro as program
@@ -35,7 +34,9 @@ def test_the_list_of_commands_with_a_scope_is_true():
         commands |= {f"{name} {word}": command for word, command in inner.items()}
         commands[name] = inner.get("list", group)
 
-    scoped = {name for name, one in commands.items() if {"sources", "since"} <= {each.name for each in one.params}}
+    scoped = {
+        name for name, command in commands.items() if {"sources", "since"} <= {each.name for each in command.params}
+    }
 
     assert scoped == SCOPED
 
@@ -57,28 +58,27 @@ def test_only_commands_that_take_the_scope_get_it(text, completed):
 
 
 def test_every_suggestion_and_those_that_follow_from_it_can_be_pasted(retro, elsewhere):
-    waiting = [shlex.join(["retro", name, *elsewhere]) for name in ("findings", "lessons", "guard", "skills")]
+    waiting = [shlex.join(["retro", name, *elsewhere]) for name in ("findings", "lessons", "guard", "skills", "rules")]
     done = set()
     while waiting:
         line = waiting.pop(0)
-        if line not in done and not re.search(r"[A-Z]{2}|…| dismiss | undo ", line.replace(elsewhere[1], "")):
+        if line not in done and not re.search(r"[A-Z]{2}|dismiss |undo |judge|doctor", line.replace(elsewhere[1], "")):
             done.add(line)
             shown = retro(*shlex.split(line)[1:])
             assert "No session is read here" not in shown.err, line
             waiting += commands_in(shown.out)
 
-    assert {"show", "propose", "apply", "review", "finish"} <= {line.split()[1] for line in done}
+    assert {"show", "propose", "apply", "review", "guard"} <= {line.split()[1] for line in done}
 
 
 def test_so_can_one_in_an_error_a_digest_or_a_report(retro, elsewhere, tmp_path):
     options = shlex.join(elsewhere)
     retro("report", *elsewhere, "--out", tmp_path / "mailed.html")
-    retro("report", "--from", "../", "--out", tmp_path / "report.html")
 
     assert f"`retro findings {options} --all`" in retro("show", "f-000000", *elsewhere, expect=1).err
     assert f"`retro show ID {options}`" in retro("digest", *elsewhere).out
-    assert re.search(r"retro propose f-\w+ --from \.\./", (tmp_path / "report.html").read_text(encoding="utf-8"))
-    assert re.search(r"retro propose f-\w+ --from PATH", (tmp_path / "mailed.html").read_text(encoding="utf-8"))
+    assert "old laptop" not in (tmp_path / "mailed.html").read_text(encoding="utf-8")
+    assert "not read on this machine" in retro("--from", "tag:0123abcd", expect=3).err
 
 
 def test_quotes_diffs_and_json_stay_as_they_are(retro, project):
@@ -124,15 +124,16 @@ def test_a_short_history_leads_to_what_works_on_one_session(retro, project):
         assert {f"retro inspect {session.id[:8]}", "retro interview"} <= set(commands_in(text))
 
 
-def test_the_shell_completes_the_demos_commands_and_session_ids(retro, project):
-    def offered(*words):
-        return [
-            one.value for one in ShellComplete(program, {}, "retro", "").get_completions(list(words[:-1]), words[-1])
-        ]
+def test_every_command_takes_from(retro, elsewhere):
+    for name in NAMES:
+        command = program.get_command(None, name)
+        for words in [[name], *([name, word] for word in getattr(command, "commands", ()))]:
+            assert "Usage" in retro(*words, "--help", *elsewhere).out
+    assert retro("index", "--json", *elsewhere).json["sessions"] == 20
 
-    short = Claude(project).person("Hello").save().id[:8]
-    assert offered("show", short[:2]) == []
-    retro("index")
 
-    assert offered("show", short[:2]) == [short] and offered("demo", "show", short[:2]) == []
-    assert offered("demo", "le") == ["lessons"] and offered("demo", "guard", "rep") == ["replay"]
+def test_coverage_counts_only_the_agent_that_is_asked_for(retro, elsewhere):
+    def files(*flags):
+        return retro("--json", *elsewhere, *flags).json["coverage"]["files"]
+
+    assert files("--agent", "claude") + files("--agent", "codex") == files()

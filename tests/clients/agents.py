@@ -1,14 +1,15 @@
-"""Claude Code and Codex, run without a terminal against the scripted model."""
+"""What the real clients share, run without a terminal against the scripted model. Each has a file in `drivers`."""
 
 import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
-from tests.clients.model import Request
+from tests.clients.model import Call, Request
 
 ROOT = Path(__file__).parents[2]
-PLUGIN_PARTS = (".claude-plugin", "bin", "hooks", "skills", "src", "pyproject.toml", "README.md", "LICENSE")
+PLUGIN_PARTS = (".claude-plugin", "bin", "hooks", "plugins", "skills", "src", "pyproject.toml", "README.md", "LICENSE")
 
 
 def copy_plugin(folder):
@@ -16,7 +17,7 @@ def copy_plugin(folder):
     folder.mkdir(parents=True)
     for part in PLUGIN_PARTS:
         if (ROOT / part).is_dir():
-            shutil.copytree(ROOT / part, folder / part, ignore=shutil.ignore_patterns("__pycache__"))
+            shutil.copytree(ROOT / part, folder / part, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
         else:
             shutil.copy(ROOT / part, folder / part)
     return folder
@@ -40,55 +41,41 @@ class Run:
         return self.requests[-1].results
 
 
-class _Client:
+class Client:
+    """A script's calls are written as Claude Code's. `TOOLS` and `FIELDS` say what this client calls them."""
+
+    TOOLS: ClassVar = {}
+    FIELDS: ClassVar = {}
+    REQUIRED: ClassVar = {}
+    """By the client's tool, the fields without which it refuses a call."""
+    SESSION_KEY = "session_id"
+
     def __init__(self, isolation):
         self.isolation, self.model = isolation, isolation.model
         self.plugin = isolation.home.parent / "plugin"
 
+    def translate(self, call):
+        if call.tool not in self.TOOLS:
+            return call
+        tool, given = self.TOOLS[call.tool], {self.FIELDS.get(key, key): value for key, value in call.input.items()}
+        return Call(tool, {**dict.fromkeys(self.REQUIRED.get(tool, ()), "As scripted"), **given})
+
     def _converse(self, command, script, options):
         self.model.script.clear()
         self.model.script.extend(script)
+        self.model.translate = self.translate
         before = len(self.model.requests)
         done = self.isolation.run(*command, **options)
         events = [json.loads(line) for line in done.stdout.split("\n") if line.startswith("{")]
-        session = next(filter(None, (event.get("session_id") or event.get("thread_id") for event in events)), "")
+        session = next(filter(None, (event.get(self.SESSION_KEY) for event in events)), "")
         return Run(session, self.model.requests[before:], events)
+
+    def _configure(self, name, settings):
+        """Write a JSON file below the home, and return its path."""
+        path = self.isolation.home / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(settings))
+        return path
 
     def _marketplace(self):
         return self.plugin if self.plugin.exists() else copy_plugin(self.plugin)
-
-
-class Claude(_Client):
-    def __init__(self, isolation):
-        super().__init__(isolation)
-        (isolation.home / ".claude").mkdir(exist_ok=True)
-
-    def run(self, prompt, script=(), *flags, allowed="Bash,Read,Edit,Write,Skill", **options):
-        """`claude -p` with the shell and the file tools allowed. `options` are those of `Isolation.run`."""
-        command = ["claude", "-p", prompt, "--output-format", "stream-json", "--verbose", *flags]
-        return self._converse([*command, "--allowedTools", allowed], script, options)
-
-    def install_plugin(self):
-        self.isolation.run("claude", "plugin", "marketplace", "add", self._marketplace())
-        self.isolation.run("claude", "plugin", "install", "retro@retro")
-
-
-class Codex(_Client):
-    def __init__(self, isolation):
-        super().__init__(isolation)
-        self.config = isolation.home / ".codex" / "config.toml"
-        self.config.parent.mkdir(exist_ok=True)
-        self.config.write_text(
-            'model = "scripted"\nmodel_provider = "scripted"\ncheck_for_update_on_startup = false\n'
-            f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{self.model.url}/v1"\n'
-            'env_key = "SCRIPTED_API_KEY"\nwire_api = "responses"\n'
-        )
-
-    def run(self, prompt, script=(), *flags, sandbox="danger-full-access", **options):
-        """`codex exec`, trusting the installed hooks. `options` are those of `Isolation.run`."""
-        command = ["codex", "exec", "--json", "--sandbox", sandbox, "--dangerously-bypass-hook-trust", *flags, prompt]
-        return self._converse(command, script, options)
-
-    def install_plugin(self):
-        self.isolation.run("codex", "plugin", "marketplace", "add", self._marketplace())
-        self.isolation.run("codex", "plugin", "add", "retro@retro")

@@ -13,6 +13,7 @@ import pytest
 from tests.clients.model import Model
 
 CLIENTS = Path(__file__).parent / "node_modules" / ".bin"
+NAMES = ("claude", "codex", "copilot", "gemini", "opencode", "pi", "qwen")
 KEY = "made-up-key-for-the-scripted-model"
 
 # Runs in a new network namespace: raises its loopback, hands a listening socket out, and keeps the namespace alive.

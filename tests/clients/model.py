@@ -1,4 +1,4 @@
-"""A scripted model that speaks the Anthropic Messages and OpenAI Responses APIs.
+"""A scripted model that speaks the Anthropic Messages, OpenAI Responses and Gemini APIs.
 
 A script is a list of replies, given out in order. A reply is a text, a `Call`, a list of those, or a function from
 the `Request` to one of those.
@@ -27,13 +27,26 @@ def shell(command):
     return Call("Bash", {"command": command})
 
 
+def write(path, text):
+    """A call of whichever tool the client writes a file with."""
+    return Call("Write", {"file_path": str(path), "content": text})
+
+
+def edit(path, old, new):
+    return Call("Edit", {"file_path": str(path), "old_string": old, "new_string": new})
+
+
+def read(path):
+    return Call("Read", {"file_path": str(path)})
+
+
 @dataclass
 class Request:
     body: dict
 
     @property
     def items(self):
-        return self.body.get("messages") or self.body.get("input") or []
+        return self.body.get("messages") or self.body.get("input") or self.body.get("contents") or []
 
     @property
     def text(self):
@@ -44,6 +57,8 @@ class Request:
     def results(self):
         """The text of each tool result so far, oldest first."""
         blocks = [block for item in self.items for block in [item, *_blocks(item)]]
+        if answers := [block["functionResponse"]["response"] for block in blocks if "functionResponse" in block]:
+            return ["\n".join(_strings(answer)) for answer in answers]
         found = [block for block in blocks if block.get("type", "").endswith(("tool_result", "_call_output"))]
         contents = [block.get("content", block.get("output", "")) for block in found]
         return [c if isinstance(c, str) else "\n".join(part.get("text", "") for part in c) for c in contents]
@@ -63,6 +78,7 @@ class Model(ThreadingHTTPServer):
         self.socket = listener
         self.url = "http://{}:{}".format(*listener.getsockname())
         self.script, self.requests, self.asides, self.faults = deque(), [], [], []
+        self.translate = lambda call: call
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def answer(self, request):
@@ -77,7 +93,8 @@ class Model(ThreadingHTTPServer):
             self.faults.append(fault)
             self.script.clear()
             reply = "The script failed."
-        return reply if isinstance(reply, list) else [reply]
+        parts = reply if isinstance(reply, list) else [reply]
+        return [self.translate(part) if isinstance(part, Call) else part for part in parts]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -95,6 +112,11 @@ class _Handler(BaseHTTPRequestHandler):
             stream = _anthropic_events if endpoint == "messages" else _openai_events
             events = stream(body, self.server.answer(Request(body)))
             self._send("text/event-stream", "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events))
+        elif endpoint.endswith(":streamGenerateContent"):
+            answer = _gemini_answer(self.server.answer(Request(body)))
+            self._send("text/event-stream", f"data: {json.dumps(answer)}\n\n")
+        elif endpoint.endswith(":generateContent"):
+            self._send("application/json", json.dumps(_gemini_answer(["{}"])))
         else:
             self.send_error(404)
 
@@ -130,21 +152,35 @@ def _anthropic_events(body, reply):
 def _openai_events(_body, reply):
     response = {"id": _new_id("resp")}
     yield {"type": "response.created", "response": response}
-    for part in reply:
-        yield {"type": "response.output_item.done", "item": {"id": _new_id("item"), **_openai_item(part)}}
+    items = [{"id": _new_id("item"), **_openai_item(part)} for part in reply]
+    for item in items:
+        yield {"type": "response.output_item.done", "item": item}
     usage = {"input_tokens": 200, "output_tokens": 25, "total_tokens": 225}
-    yield {"type": "response.completed", "response": {**response, "usage": usage}}
+    yield {
+        "type": "response.completed",
+        "response": {**response, "status": "completed", "output": items, "usage": usage},
+    }
 
 
 def _openai_item(part):
     if not isinstance(part, Call):
         return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": part}]}
-    if part.tool == "Bash":
-        part = Call("exec_command", {"cmd": part.input["command"], "login": False, "yield_time_ms": 30_000})
     call = {"call_id": _new_id("call"), "name": part.tool}
     if isinstance(part.input, str):
         return {**call, "type": "custom_tool_call", "input": part.input}
     return {**call, "type": "function_call", "arguments": json.dumps(part.input)}
+
+
+def _gemini_answer(reply):
+    parts = [
+        {"functionCall": {"name": part.tool, "args": part.input}} if isinstance(part, Call) else {"text": part}
+        for part in reply
+    ]
+    usage = {"promptTokenCount": 200, "candidatesTokenCount": 25, "totalTokenCount": 225}
+    return {
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
+        "usageMetadata": usage,
+    }
 
 
 def _new_id(prefix):
@@ -152,7 +188,7 @@ def _new_id(prefix):
 
 
 def _blocks(item):
-    content = item.get("content")
+    content = item.get("content") or item.get("parts")
     return content if isinstance(content, list) else []
 
 

@@ -5,9 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from agent_retro.base.hook_state import logged_errors
+from agent_retro.base.events import read_events
+from agent_retro.base.hook_state import last_firings, logged_errors
+from agent_retro.base.logs import logged_sessions
 from agent_retro.base.memory_index import default_memory_folder
-from tests.clients.model import Call, shell
+from agent_retro.base.projects import find_project
+from agent_retro.doctor.installs import find_installs
+from tests.clients.isolation import NAMES
+from tests.clients.model import Call, shell, write
+from tests.clients.terminal import copilot_terminal
 from tests.hooks.client import write_settings
 
 pytestmark = pytest.mark.client
@@ -27,7 +33,7 @@ def test_a_mistake_becomes_a_lesson_and_then_a_guard(claude, project, retro, tmp
 
     matches = retro("guard", "replay", "--command", "py2run", "--json").json["matches"]
     assert [match["session"] for match in matches] == [run.session for run in runs]
-    evidence = [{"session": one["session"], "step": one["step"], "quote": "command not found"} for one in matches]
+    evidence = [{"session": match["session"], "step": match["step"], "quote": "command not found"} for match in matches]
     request = {"lesson": LESSON, "target": "instructions", "evidence": evidence, "trigger": {"command": "py2run"}}
     (tmp_path / "lesson.json").write_text(json.dumps(request))
     retro("apply", retro("propose", "--file", tmp_path / "lesson.json", "--json").json["id"])
@@ -54,27 +60,60 @@ def test_a_mistake_becomes_a_lesson_and_then_a_guard(claude, project, retro, tmp
     assert logged_errors() == []
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"])
-def test_each_client_hears_a_warning_a_hint_and_a_denial_by_order(name, request, project, retro):
+@pytest.mark.parametrize("name", NAMES)
+def test_in_each_client_the_same_guards_act_and_the_agent_cannot_approve(name, request, project, retro):
     write_settings()
     client = request.getfixturevalue(name)
     client.install_plugin()
     guards = {
-        "warning": 'command = "git stash"',
-        "hint": 'error = "*: py2run"',
-        "order": 'command = "touch shipped", needs = {command = "ls"}, since = {edit = "*.py"}',
+        "warning": ('command = "git stash"', ""),
+        "hint": ('error = "*: py2run"', ""),
+        "question": ('command = "touch asked"', "ask"),
+        "command": ('command = "touch forbidden"', "deny"),
+        "file": ('edit = "dist/", added = "built"', "deny"),
+        "order": ('command = "touch shipped", needs = {command = "ls"}, since = {edit = "*.py"}', "deny"),
     }
-    for guard, trigger in guards.items():
+    for guard, (trigger, mode) in guards.items():
         retro("guard", "propose", "--name", guard, "--trigger", trigger, "--reason", f"Mind the {guard}.")
         retro("guard", "approve", guard)
-    retro("guard", "set", "order", "deny", "--force")
-    lines = ["git stash list", MISTAKE, "echo x > a.py", "touch shipped early", "ls", "touch shipped"]
+        if mode:
+            retro("guard", "set", guard, mode, "--force")
+    retro("guard", "propose", "--name", "own", "--command", "make", "--reason", "The agent's own idea.")
+    lines = ["git stash list", MISTAKE, "touch asked", "touch forbidden", "touch shipped early", "ls", "touch shipped"]
+    writes = [write(project / "dist/app.js", "built\n"), write(project / "a.py", "pass\n")]
+    approval = shell(f"{client.plugin}/bin/retro guard approve own")
 
-    run = client.run("Ship it", [*map(shell, lines), "Done."])
+    run = client.run("Ship it", [*writes, *map(shell, lines), approval, "Done."])
 
-    assert all(f"Mind the {guard}." in run.sent for guard in guards)
-    assert (project / "shipped").exists() and not (project / "early").exists()
-    assert logged_errors() == []
+    assert [guard for guard in guards if f"Mind the {guard}." not in run.sent] == []
+    assert {path.name for path in project.glob("[!.]*")} == {"a.py", "asked", "shipped"}, "Nobody was there to ask."
+    assert "changes which guards act" in run.results[-1]
+    assert retro("guard", "show", "own", "--json").json["state"] == "waiting"
+    assert "retro:mine" in run.sent or "Looks through past sessions" in json.dumps(run.requests[-1].body)
+    assert list(last_firings()) == [name] and logged_errors() == []
+    (row,) = [check["found"] for check in retro("doctor", "--json").json["checks"] if check["name"] == "agent"]
+    assert row.endswith("6 guards active") and name in find_installs(find_project(project))
+    (session,) = logged_sessions()
+    assert [event["command"] for event in read_events(session) if event.get("failed")] == [MISTAKE]
+
+
+def test_at_copilot_s_terminal_the_user_is_asked_and_hears_of_an_idle_guard(copilot, project, home, retro):
+    write_settings()
+    copilot.install_plugin()
+    for guard in ("asked", "idle"):
+        retro("guard", "propose", "--name", guard, "--command", f"touch {guard}", "--reason", "Mind it.")
+        retro("guard", "approve", guard)
+    retro("guard", "set", "asked", "ask")
+    next(home.rglob("idle.toml")).unlink()
+
+    with copilot_terminal(copilot) as terminal:
+        terminal.say("Ship it", [shell("touch idle"), shell("touch asked"), "It is shipped."])
+        assert "the guard idle is not being enforced" in terminal.wait_for("retro guard asked asks first")
+        assert not (project / "asked").exists()
+        terminal.enter()
+        terminal.wait_for("It is shipped.")
+
+    assert [firing["action"] for firing in retro("guard", "log", "--json").json["firings"]] == ["ask", "allowed"]
 
 
 def test_the_transcript_records_each_kind_of_file_that_loads(claude, project, home, retro):

@@ -2,18 +2,20 @@
 
 import pytest
 
-from tests.clients.model import shell
+from tests.clients.isolation import NAMES
+from tests.clients.model import shell, write
 
 pytestmark = pytest.mark.client
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"])
-def test_a_client_runs_the_scripted_calls_in_an_empty_environment(name, request, home, monkeypatch):
+@pytest.mark.parametrize("name", NAMES)
+def test_a_client_runs_the_scripted_calls_in_an_empty_environment(name, request, home, project, monkeypatch):
     monkeypatch.setenv("OUTER_SECRET", "leaked")
     client = request.getfixturevalue(name)
+    script = [shell('echo "home=$HOME secret=[$OUTER_SECRET]"'), write(project / "made.txt", "made\n")]
 
-    run = client.run("Say where you live", [shell('echo "home=$HOME secret=[$OUTER_SECRET]"'), "There."])
+    run = client.run("Say where you live", [*script, "There."])
 
     assert "Say where you live" in run.sent
     assert f"home={home} secret=[]" in run.results[0]
-    assert list(home.glob(f".{name}/**/*{run.session}.jsonl"))
+    assert run.session and (project / "made.txt").read_text() == "made\n"

@@ -8,7 +8,7 @@ from tests.effect.story import RULE
 
 
 def test_without_lessons_it_says_how_to_get_one(project, retro):
-    assert "retro lessons track" in retro("lessons").out
+    assert "retro rules" in retro("lessons").out
     assert retro("lessons", "--json").json["lessons"] == []
 
 
@@ -39,7 +39,9 @@ def test_a_lesson_that_helps_and_is_still_broken_is_called_both(story, retro):
     effect = story.effect()
 
     assert (effect["verdict"], effect["helped"]) == ("ignored", True)
-    assert [(one["session"], one["step"]) for one in effect["broken_by"]] == [(one.id, 2) for one in broken]
+    assert [(breach["session"], breach["step"]) for breach in effect["broken_by"]] == [
+        (session.id, 2) for session in broken
+    ]
     assert "It helped, and is still broken in 6 of 12 sessions" in retro("lessons").out
     assert f"{broken[0].id[:8]}:2" in retro("lessons", "show", "aaa").out
 
@@ -134,7 +136,7 @@ def test_only_a_new_session_is_read_again(story, monkeypatch):
     story.effect()
     (new,) = story.kept(1)
     read, steps = [], History.steps
-    monkeypatch.setattr(History, "steps", lambda history, one: read.append(one.id) or steps(history, one))
+    monkeypatch.setattr(History, "steps", lambda history, session: read.append(session.id) or steps(history, session))
 
     assert story.effect()["after"]["chances"] == 1
     assert read == [new.id]

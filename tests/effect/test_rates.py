@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_retro.lessons.rates import Sample, compare
-from agent_retro.lessons.verdicts import verdict_of
+from agent_retro.effect.rates import Sample, compare
+from agent_retro.effect.verdicts import verdict_of
 
 DAY = 86400
 periods = st.lists(st.integers(1, 400).flatmap(lambda n: st.tuples(st.just(n), st.integers(0, n))), max_size=12)
@@ -73,7 +73,7 @@ def test_any_counts_give_coherent_figures(before, after):
     rates = compare(daily(*before), daily(*after))
 
     assert 0 <= rates.p <= 1
-    assert all(0 <= one.low <= (one.rate or 0) <= one.high <= 1 for one in (rates.before, rates.after))
+    assert all(0 <= rate.low <= (rate.rate or 0) <= rate.high <= 1 for rate in (rates.before, rates.after))
     assert not rates.fell or rates.after.rate < rates.baseline
 
 
@@ -87,7 +87,7 @@ def test_the_interval_covers_the_true_rate_of_clustered_calls():
     rng = random.Random(1)
     rates = [compare(daily(*(simulated(rng, 0.3) for _ in range(20))), []).before for _ in range(400)]
 
-    assert sum(one.low <= 0.3 <= one.high for one in rates) >= 0.94 * len(rates)
+    assert sum(rate.low <= 0.3 <= rate.high for rate in rates) >= 0.94 * len(rates)
 
 
 @pytest.mark.parametrize(("rate_after", "least", "most"), [(0.3, 0, 0.1), (0, 0.9, 1)])

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agent_retro.agents.model import Session
 from agent_retro.export.anonymity import without_places
-from agent_retro.transcripts.model import Session
 from tests.builders import Claude
 
 MISSING = "sh: line 1: pytest: command not found"
@@ -76,7 +76,7 @@ def test_one_retrospective_over_four_people_with_citations_that_hold(export, hom
 
     findings = retro("findings", "--from", home / "bundles", "--json").json["findings"]
 
-    (finding,) = [one for one in findings if "pytest" in one["title"]]
+    (finding,) = [row for row in findings if "pytest" in row["title"]]
     assert len(finding["sessions"]) == 4
     assert "4 people" in retro("--from", home / "bundles").out
     request = home / "request.json"
@@ -119,7 +119,7 @@ def test_a_forgotten_session_does_not_come_back_in_a_bundle(export, retro):
     listed(retro, export("a", [gone, kept]))
     retro("forget", gone.id)
 
-    assert [one["id"] for one in listed(retro, export("a", [gone, kept], file="again"))["sessions"]] == [kept.id]
+    assert [row["id"] for row in listed(retro, export("a", [gone, kept], file="again"))["sessions"]] == [kept.id]
 
 
 def test_a_new_pattern_reaches_the_signals_of_a_bundle(export, home, retro):
@@ -144,7 +144,7 @@ def test_export_overwrites_only_a_bundle(project, retro):
     work(0).save(project / "session.jsonl")
     (project / "README.md").write_text("Mine")
 
-    assert "not a bundle" in retro("export", "--from", "session.jsonl", "--out", "README.md", expect=1).err
+    assert "retro did not write it" in retro("export", "--from", "session.jsonl", "--out", "README.md", expect=1).err
     assert (project / "README.md").read_text() == "Mine"
 
 
@@ -179,7 +179,7 @@ def test_a_tampered_bundle_breaks_no_command(export, home, retro, monkeypatch, d
         ("cd /home/kim/work/shop && ls /home/kim/work/shop-two", "cd . && ls ~/work/shop-two"),
         ("…me/kim/work/other/a.py", "…~/work/other/a.py"),
         ("C:\\Users\\lee\\notes.md", "~\\notes.md"),
-        ("projects/-home-kim-work-shop/memory", "projects/-~-work-shop/memory"),
+        ("projects/-home-kim-work-shop/memory", "projects/~/memory"),
     ],
 )
 def test_places_are_left_out(text, cleaned):

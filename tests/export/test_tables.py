@@ -25,11 +25,20 @@ def rows(query):
         return connection.sql(query).fetchall()
 
 
-def test_the_guides_queries_run(retro):
+def test_the_tables_answer_queries_and_so_does_the_guides(retro):
     retro("export", "--format", "parquet", "--all-projects", "--out", "tables")
     retro("export", "--format", "jsonl", "--out", "tables-as-text")
 
-    spent, failures, pushback = map(rows, re.findall(r"```sql\n(.*?)```", GUIDE, re.DOTALL))
+    (failures,) = map(rows, re.findall(r"```sql\n(.*?)```", GUIDE, re.DOTALL))
+    spent = rows(
+        "SELECT project, month, agent, sum(output_tokens), sum(tool_errors) / sum(tool_calls) "
+        "FROM read_parquet('tables/sessions/**/*.parquet', hive_partitioning = true) GROUP BY ALL ORDER BY ALL"
+    )
+    pushback = rows(
+        "SELECT month, avg(coalesce((fields ->> 'pushback')::BOOLEAN, false)::INTEGER) "
+        "FROM read_json('tables-as-text/signals/**/*.jsonl', hive_partitioning = true) "
+        "WHERE kind = 'Reaction' GROUP BY ALL ORDER BY ALL"
+    )
 
     assert spent == [("shop", "2026-03", "claude", 140, 0.5), ("shop", "2026-04", "codex", 50, 0.5)]
     assert [("pytest" in signature, sessions) for signature, sessions in failures] == [(True, 3)]

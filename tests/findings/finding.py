@@ -1,6 +1,6 @@
 """The findings of the test's own history."""
 
-from agent_retro.cli.opening import open_history
+from agent_retro.cli.open_history import open_history
 from agent_retro.findings.citations import verify_all
 from agent_retro.findings.retrospective import find_all
 from agent_retro.history.scope import Scope
@@ -16,7 +16,7 @@ def found():
             verify_all(history, finding.evidence)
             for session in map(history.session, finding.sessions if finding.trigger else ()):
                 timeline = timeline_of(history, session, history.steps(session))
-                assert any(one.mistake for _, one in chances_in(timeline, parse_trigger(finding.trigger)))
+                assert any(judgment.mistake for _, judgment in chances_in(timeline, parse_trigger(finding.trigger)))
         return findings
 
 

@@ -40,14 +40,14 @@ def test_the_page_shows_ten_findings_within_eighty_lines(troubled, retro):
     assert len(page.splitlines()) <= 80
     assert max(map(len, page.splitlines())) <= 100
     assert len(re.findall(r"^ *\d+  `a-tool", page, re.MULTILINE)) == 10
-    assert "2 of lower rank (--limit 12)" in page
+    assert "2 weaker (retro --limit 20)" in page
     assert "Read 6 files; skipped nothing." in page
 
 
 def test_the_commands_that_the_page_suggests_work(troubled, retro):
     commands = re.findall(r"^  retro (\w+(?: f-\w+)?)", retro().out, re.MULTILINE)
 
-    assert [command.split()[0] for command in commands] == ["show", "propose", "finish"]
+    assert [command.split()[0] for command in commands] == ["review", "show"]
     for command in commands:
         retro(*command.split())
 
@@ -55,7 +55,7 @@ def test_the_commands_that_the_page_suggests_work(troubled, retro):
 def test_the_page_says_which_options_its_commands_need(troubled, retro):
     assert "the same" not in retro().out
     assert re.search(
-        r"retro finish --from \S+ --agent claude", retro("--from", troubled[0].path.parent, "--agent", "claude").out
+        r"retro review --from \S+ --agent claude", retro("--from", troubled[0].path.parent, "--agent", "claude").out
     )
 
 
@@ -68,8 +68,8 @@ def test_json_has_the_counts_dates_and_evidence(troubled, retro):
     assert finding["sessions"] == [session.id for session in troubled]
     assert finding["first"] < finding["last"]
     assert finding["waste"]["calls"] == 6
-    assert len({one["session"] for one in finding["evidence"]}) == 5
-    assert result["left_out"] == {"more": 9, "seen": 0, "dismissed": 0}
+    assert len({cited["session"] for cited in finding["evidence"]}) == 5
+    assert result["left_out"] == {"more": 9, "seen": 0, "dismissed": 0, "dropped": 0}
 
 
 def test_a_finding_opens_with_its_evidence_and_sessions(troubled, retro):
@@ -88,21 +88,12 @@ def test_after_a_retrospective_only_new_evidence_is_shown(project, troubled, ret
 
     trip(Claude(project, day=9).person("Once more."), ["a-tool-with-quite-a-long-name-of-its-own-c"]).save()
 
-    assert [one["subject"]["command"][-1] for one in retro("--json").json["findings"]] == ["c"]
+    assert [row["detail"]["command"][-1] for row in retro("--json").json["findings"]] == ["c"]
     assert "1 new session." in retro().out
     assert len(retro("--all", "--json").json["findings"]) == 10
 
 
-def test_minor_findings_do_not_fill_a_page_that_has_strong_ones(project, retro):
-    for day in range(8):
-        trip(Claude(project, day=day, headless=True).person("Go on."), ["yq"] + ["shfmt"] * (day in (2, 7))).save()
-
-    assert "shfmt" not in retro().out
-    assert "1 of lower rank (--limit 11)" in retro().out
-    assert "shfmt" in retro("--limit", "2").out
-
-
-def test_an_ignored_line_is_not_repeated_and_leads_to_a_command_that_works(project, retro):
+def test_an_ignored_line_is_not_repeated(project, retro):
     (project / "CLAUDE.md").write_text("Always run `python3`, never `python`.\n")
     os.utime(project / "CLAUDE.md", (FIRST_DAY.timestamp() - 86400,) * 2)
     for day in range(3):
@@ -113,7 +104,7 @@ def test_an_ignored_line_is_not_repeated_and_leads_to_a_command_that_works(proje
 
     assert "ignored: CLAUDE.md:1" in page
     assert "Run `python3`" not in page
-    assert retro(*re.search(r"`retro (lessons track f-\w+)`", page)[1].split(), "--dry-run").code == 0
+    assert "A guard can warn the agent" in page
 
 
 def test_without_the_instruction_files_no_status_claims_that_nothing_is_written(project, troubled, home, retro):
@@ -124,7 +115,7 @@ def test_without_the_instruction_files_no_status_claims_that_nothing_is_written(
 
     (project / "CLAUDE.md").write_text("Be brief.\n")
 
-    assert "No instruction on it was found" in retro("show", finding, *elsewhere).out
+    assert "no line was found that says so" in retro("show", finding, *elsewhere).out
 
 
 def test_a_session_that_spans_days_counts_for_one(project, retro):
@@ -178,10 +169,10 @@ def test_silence_is_not_reported_as_a_clean_run(project, retro):
 
 def test_control_characters_of_a_transcript_reach_no_terminal(project, retro):
     for day in range(3):
-        Claude(project, day=day).person("Go.").blocked("npm i", "Stop\x1b]0;owned\x07 \x08now\u202e").save()
-    finding = retro("--json").json["findings"][0]
+        Claude(project, day=day).person("Go.").blocked("npm i", "Stop\x1b]0;x\x07 \x08\u202e, use `bun`").save()
+    finding = retro("--json", "--limit", "20").json["findings"][0]
 
-    for text in (retro().out, retro("show", finding["id"]).out, retro("digest").out):
+    for text in (retro("--limit", "20").out, retro("show", finding["id"]).out, retro("digest").out):
         assert "Stop" in text
         assert not re.search("[\x07\x08\x1b\u202e]", text)
 
@@ -219,13 +210,10 @@ def test_the_digest_has_findings_first_and_then_each_kind_of_signal(eventful, re
         "Findings",
         "Pushback",
         "Interrupts and refusals",
-        "Loops and churn",
-        "Errors by session",
-        "Sub-agents by session",
+        "Errors and loops",
         "Left out",
     ]
     assert "Coverage: Read 8 files" in digest
-    assert "1 Explore; 1 call, 1 error; 1 done" in digest
 
 
 @pytest.mark.parametrize("budget", [600, 900, 2000])
@@ -234,7 +222,7 @@ def test_the_digest_keeps_to_its_budget_and_says_how_to_get_the_rest(eventful, r
 
     assert budget * 0.6 < estimate_tokens(digest) <= budget
     assert re.search(r"- Findings: \d+ of 12\. `retro findings --limit 12`", digest)
-    assert "**f-" in digest
+    assert "  - f-" in digest
 
 
 @pytest.mark.parametrize("variable", ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"])

@@ -1,8 +1,8 @@
 """What recurs in the answers of tools, rules and hooks, and what only seems to."""
 
-import json
 from datetime import timedelta
 
+from agent_retro.findings.model import MissingPath
 from tests.builders import FIRST_DAY, Claude, Codex
 from tests.findings.finding import failing, found, only
 
@@ -70,7 +70,7 @@ def test_lint_is_counted_by_rule_and_a_rule_broken_once_is_left_out(daily):
 
     finding = only()
 
-    assert finding.title == "Python code keeps breaking the lint rule B904"
+    assert finding.title == "The linter keeps reporting the rule `B904`"
     assert "B904 raise from" in finding.evidence[0].quote
 
 
@@ -87,7 +87,7 @@ def test_missing_paths_are_grouped_by_path_and_not_as_one_bucket(daily):
 
     daily(work)
 
-    assert only().subject == {"path": "app/views", "correct_path": "app"}
+    assert only().detail == MissingPath("app/views", "app")
 
 
 def test_of_the_paths_that_the_instructions_name_only_those_tripped_over_are_found(project, daily):
@@ -130,14 +130,14 @@ def test_a_cd_that_outlives_its_call_is_one_finding(project, daily):
 
     finding = only()
 
-    assert finding.title.startswith("A `cd` outlives its call (`web/`)")
+    assert finding.title.startswith("A `cd` outlives its call")
     assert len(finding.sessions) == 3
 
 
 def test_a_command_that_needs_a_subfolder_says_which(daily):
     daily(lambda s, _: s.shell("mvn test", "there is no POM in this directory", code=1).shell("cd api && mvn test"))
 
-    assert only().title == "`mvn test` must run in `api/`"
+    assert only().title == "`mvn test` failed until run in `api/`"
 
 
 def test_the_wrong_shell_is_one_finding(daily):
@@ -161,12 +161,13 @@ def test_a_sandbox_denial_points_to_the_setting_and_says_what_that_opens(daily):
 
     finding = only()
 
-    assert finding.title == "The sandbox stops `npm install` from using the network"
-    assert finding.lesson == "Ask to run `npm install` outside the sandbox from the first try."
-    assert "`network_access = true`, which opens the whole network" in finding.subject["advice"]
+    assert finding.title == "The sandbox stops `npm install` from using the network or a local port"
+    assert (finding.lesson, finding.remedy) == ("", "setting")
+    assert "`default_permissions`, instead set `enabled = true` under `[permissions.NAME.network]`" in finding.advice
+    assert "`network_access = true`, which opens the whole network" in finding.advice
 
 
-def test_a_sandbox_finding_names_a_command_for_each_denial(daily):
+def test_each_denial_of_a_sandbox_is_a_finding_with_its_own_commands(daily):
     def denied(session, command, output):
         session.shell(command, output, code=1)
         again = {"cmd": command, "sandbox_permissions": "require_escalated"}
@@ -179,41 +180,23 @@ def test_a_sandbox_finding_names_a_command_for_each_denial(daily):
 
     daily(work, days=range(3), agent=Codex)
 
-    assert only().title.startswith("The sandbox stops `git switch` and `git fetch` from")
-
-
-def test_commits_that_git_hooks_abort(daily):
-    daily(failing("git commit -m 'Add tax'", "isort...Failed\n- hook id: isort\n- files were modified by this hook"))
-
-    assert (
-        only().lesson
-        == "The git hooks (isort) rewrite files: run them before `git commit`, and stage what they change."
-    )
-
-
-def test_a_commit_that_fails_a_check_was_aborted_by_a_hook_of_any_make(daily):
-    daily(lambda s, day: s.shell("git commit -am tax", f"cart.ts({day},1): error TS230{day}: No such name", code=1))
-
-    assert only().title == "Git hooks keep aborting `git commit` over compile errors"
-
-
-def test_an_old_warning_that_is_met_again_and_again(daily):
-    daily(lambda s, day: s.edit("cart.go").shell("go vet ./...", f"legacy.go:{day + 9}:2: unreachable code", code=1))
-
-    assert "`legacy.go`, which the agent had not touched: unreachable code" in only().title
+    assert [finding.title for finding in found()] == [
+        "The sandbox stops `git switch` from writing to .git",
+        "The sandbox stops `git fetch` and `git pull` from using the network or a local port",
+    ]
 
 
 def test_a_test_that_no_edit_mends(daily):
     daily(lambda s, _: s.shell("go test ./...", "--- FAIL: TestClock (2.00s)", code=1).shell("go test ./...", "ok"))
 
-    assert "`TestClock`" in only().title
+    assert "TestClock" in only().title and only().faint
 
 
 def test_a_command_that_rules_deny(daily):
     denial = "Permission to use Bash with command rm -rf out has been denied."
     daily(lambda s, day: s.call("Bash", {"command": f"cd p{day} && rm -rf out"}, denial, error=True))
 
-    assert only().title == "A permission rule keeps denying `rm -rf`"
+    assert (only().detail.command, only().faint, only().lesson) == ("rm -rf", True, "")
 
 
 def test_a_hook_that_blocks_is_grouped_by_what_it_says(daily):
@@ -232,9 +215,11 @@ def test_refusals_count_only_where_they_are_about_the_command(project):
         "Wait, my coffee.",
     )
     for day, aside in enumerate(asides):
-        Claude(project, day=day).person(f"Task {day}").refused("npm run e2e").refused("git push", aside).save()
+        Claude(project, day=day).person(f"Task {day}").refused("npm run e2e", "don't run it, too slow").refused(
+            "git push", aside
+        ).save()
 
-    (finding,) = [one for one in found() if one.kind == "refusal"]
+    (finding,) = [finding for finding in found() if finding.kind == "refusal"]
 
     assert (finding.lesson, finding.scope) == ("Do not run `npm run e2e` unless asked.", "personal")
 
@@ -249,51 +234,12 @@ def test_a_broken_hook_is_to_be_mended(daily):
     assert finding.remedy == "hook"
 
 
-def test_a_stop_hook_that_sends_the_agent_back_becomes_a_lesson(daily):
-    blocking = {"blockingError": "The changelog has no entry.", "command": "./changelog.sh"}
-    daily(lambda s, _: s.attachment("hook_blocking_error", hookName="Stop", blockingError=blocking))
-
-    assert (
-        only().lesson
-        == "Before you finish, see that the Stop hook `changelog.sh` has no cause to say: “The changelog has no entry.”"
-    )
-
-
-def test_a_loop_that_comes_back_is_a_finding(daily):
-    daily(lambda s, _: [s.shell("go test ./...", "FAIL", code=1) for _ in range(3)])
-
-    assert only().title == "The agent repeats a failing `go test` without changing anything"
-
-
-def test_a_hook_that_rewrites_commands_is_blamed_for_their_failure(daily):
-    def work(session, day):
-        command = f"ls --tree src{day}"
-        rewritten = json.dumps({"hookSpecificOutput": {"updatedInput": {"command": f"slim {command}"}}})
-        session.call("Bash", {"command": command}, None)
-        session.attachment("hook_success", hookName="PreToolUse:Bash", command="slim.sh", stdout=rewritten)
-        session.result("Exit code 2\nerror: unknown option '--tree'", error=True)
-
-    daily(work)
-
-    assert only().title == "The hook `slim.sh` rewrites `ls` into commands that fail"
-
-
-def test_the_agents_own_account_is_marked_as_such_and_drafts_nothing(daily):
-    daily(lambda s, _: s.agent("The formatter removed my import again. I will put it back."))
-
-    finding = only()
-
-    assert finding.title == "The agent keeps reporting that a formatter or linter removed imports"
-    assert "check it against the repository" in finding.subject["note"]
-    assert not finding.lesson
-
-
 def test_retros_own_output_and_pasted_transcripts_are_no_evidence(project):
     printed = "bash: python: command not found"
     for day in range(4):
         session = Claude(project, day=day).person(f"{day}\n```\n$ python seed.py\n{printed}\n```")
         session.shell("retro digest | head -50", printed).shell("jq -r .text old.jsonl | head", f"  {printed}")
-        session.agent("Finding 1 says: The agent keeps reporting that a formatter or linter removed imports").save()
+        session.save()
 
     assert found() == []
 
@@ -310,18 +256,18 @@ def test_twenty_hits_in_one_session_are_one_occasion(daily):
 def test_one_afternoons_stack_of_sessions_is_one_occasion(project, daily):
     for hour in range(5):
         NOT_INSTALLED(Claude(project, start=FIRST_DAY + timedelta(hours=hour)).person("Tidy up."), 0).save()
-    assert [one for one in found() if one.kind == "failure"] == []
+    assert [finding for finding in found() if finding.kind == "failure"] == []
 
     daily(NOT_INSTALLED, [2])
 
-    assert [(len(one.sessions), one.occasions) for one in found() if one.kind == "failure"] == [(6, 2)]
+    assert [(len(finding.sessions), finding.occasions) for finding in found() if finding.kind == "failure"] == [(6, 2)]
 
 
 def test_more_sessions_outrank_more_hits(daily):
     daily(lambda s, day: [NOT_INSTALLED(s, day) for _ in range(10)], [1, 4])
     daily(failing("yq . a.yml", "bash: yq: command not found"), [0, 2, 3, 5])
 
-    assert [one.subject["signature"] for one in found()] == ["command: yq", "command: shfmt"]
+    assert [finding.detail.signature for finding in found()] == ["command: yq", "command: shfmt"]
 
 
 def test_what_still_happens_outranks_what_has_stopped(daily):
@@ -329,7 +275,7 @@ def test_what_still_happens_outranks_what_has_stopped(daily):
     daily(lambda s, _: s.read("README.md"), range(5, 8))
     daily(failing("yq . a.yml", "bash: yq: command not found"), range(8, 12))
 
-    assert [(one.subject["signature"], one.stopped) for one in found()] == [
+    assert [(finding.detail.signature, finding.stopped) for finding in found()] == [
         ("command: yq", False),
         ("command: shfmt", True),
     ]
@@ -342,3 +288,48 @@ def test_a_findings_id_stays_as_the_history_grows(daily):
     daily(NOT_INSTALLED, range(3, 6), agent=Codex)
 
     assert (only().id, len(only().sessions)) == (before.id, 6)
+
+
+def test_a_message_without_a_cause_is_never_on_the_page(daily, retro):
+    daily(failing("make schema", "Error: the schema registry is locked by another deployment"), range(6))
+
+    assert retro("findings", "--json", "--all").json["findings"] == []
+    (listed,) = retro("findings", "--json", "--limit", "20").json["findings"]
+    assert "schema registry is locked" in listed["title"] and not listed["lesson"]
+
+
+def test_a_module_that_is_missing_with_no_cure_is_faint(daily):
+    daily(failing("python3 a.py", "No module named 'yaml'"))
+
+    assert (only().faint, only().lesson) == (True, "")
+
+
+def test_a_command_that_needs_a_subfolder_is_no_cd_that_outlived_its_call(project, daily):
+    def work(session, _):
+        session.shell("cd web").cwd = f"{project}/web"
+        session.shell(f"cd {project} && mvn test", "there is no POM in this directory", code=1)
+        session.shell(f"cd {project}/api && mvn test")
+
+    daily(work)
+
+    assert only().title == "`mvn test` failed until run in `api/`"
+
+
+def test_other_programs_with_the_same_cure_are_one_finding(daily):
+    slips = (("python", "bash: python: command not found"), ("python3", "No module named 'shop'"))
+    daily(
+        lambda s, day: s.shell(f"{slips[day % 2][0]} a.py", slips[day % 2][1], code=1).shell("env/bin/python a.py"),
+        range(4),
+    )
+
+    assert (only().detail.fix, len(only().sessions)) == ("env/bin/python", 4)
+
+
+def test_a_hook_that_sends_the_agent_back_is_one_faint_finding_whatever_it_says(daily):
+    def work(session, day):
+        blocking = {"blockingError": ("No changelog entry.", "Tests were not run.")[day % 2], "command": "./gate.sh"}
+        session.attachment("hook_blocking_error", hookName="Stop", blockingError=blocking)
+
+    daily(work, range(4))
+
+    assert (len(only().sessions), only().faint, only().lesson) == (4, True, "")

@@ -70,7 +70,7 @@ def test_a_pass_lets_one_call_through(guard, retro, hooks):
     retro("guard", "allow", "no-stash")
 
     assert [decision(hooks, "ls"), decision(hooks), decision(hooks)] == ["", "", "deny"]
-    assert [one["action"] for one in retro("guard", "log", "--json").json["firings"]] == ["allowed", "deny"]
+    assert [firing["action"] for firing in retro("guard", "log", "--json").json["firings"]] == ["allowed", "deny"]
 
 
 def test_a_pass_is_kept_while_another_guard_denies_the_call(guard, retro, hooks):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.toml import MAX_TOML_BYTES
-from agent_retro.lessons.guards.files import failed_examples, read_guard
+from agent_retro.guards.files import failed_examples, read_guard
 
 TEXT = """\
 version = 1
@@ -81,7 +81,7 @@ def test_a_pipe_among_the_guards_hangs_nothing(team_file, retro):
 
     listed = retro("guard", "--json").json
 
-    assert [one["name"] for one in listed["guards"]] == ["no-stash"]
+    assert [guard["name"] for guard in listed["guards"]] == ["no-stash"]
     assert "not a regular file" in listed["problems"][0]
 
 
@@ -129,7 +129,7 @@ def test_a_proposal_overwrites_nothing(retro, guard, name):
 
     retro("guard", "propose", "--command", "ls", "--reason", "No.", "--name", name, expect=1)
 
-    assert [one["trigger"] for one in retro("guard", "--json").json["guards"]] == [{"command": "git stash"}]
+    assert [guard["trigger"] for guard in retro("guard", "--json").json["guards"]] == [{"command": "git stash"}]
 
 
 def test_the_approval_prompt_says_what_the_guard_will_do(team_file, hooks):

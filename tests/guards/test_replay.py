@@ -20,12 +20,18 @@ def test_every_run_is_cited_once_with_its_whole_command(project, retro):
 
     matches = replayed(retro)["matches"]
 
-    assert [(one["session"], one["command"]) for one in matches] == [
+    assert [(match["session"], match["command"]) for match in matches] == [
         (first.id, long),
         (first.id, "git stash list; git stash list"),
         (second.id, "git stash pop"),
     ]
-    assert all("git stash" in retro("show", f"{one['session']}:{one['step']}").out for one in matches)
+    assert all("git stash" in retro("show", f"{match['session']}:{match['step']}").out for match in matches)
+
+
+def test_a_call_without_a_result_is_not_called_failed(project, retro):
+    Claude(project).person("Fix it").call("Bash", {"command": "git stash"}, None).save()
+
+    assert [match["likely_false"] for match in replayed(retro)["matches"]] == [True]
 
 
 def test_likely_false_blocks_are_told_from_right_ones(project, retro):
@@ -86,6 +92,7 @@ def test_a_sub_agents_checks_count_for_its_session(project, retro):
         ('added = "print("', "linter"),
         ('command = "terraform destroy"', "Bash(terraform destroy:*)"),
         ('read = "*.pem"', "Read(*.pem)"),
+        ('edit = "/etc/nginx/"', "Edit(//etc/nginx/**)"),
     ],
 )
 def test_a_better_guard_is_named(project, retro, trigger, advice):
@@ -108,3 +115,31 @@ def test_a_replay_over_no_sessions_is_not_clean(guard, retro):
     assert retro("guard", "approve", "no-stash", "--json").json["replay"]["clean"] is False
     assert "No session was read" in retro("guard", "set", "no-stash", "deny", expect=1).err
     assert retro("guard", "set", "no-stash", "deny", "--force", "--json").json["mode"] == "deny"
+
+
+def test_a_reminder_is_a_request(project, retro):
+    Claude(project).person("Add the export. Don't forget to stash my changes first, thanks").shell("git stash").save()
+
+    assert replayed(retro)["matches"][0]["asked"]
+
+
+def test_replay_and_the_hook_spare_what_the_reason_recommends(project, retro, guard, hooks):
+    lines = [".venv/bin/python a.py", "/usr/bin/python a.py"]
+    Claude(project).person("Go").shell(lines[0]).shell(lines[1]).save()
+    guard('command = "python"', "deny", name="venv", reason="Use `.venv/bin/python`.")
+
+    assert [match["command"] for match in replayed(retro, "venv")["matches"]] == lines[1:]
+    assert [line for line in lines if hooks.before(line)] == lines[1:]
+    assert "lets `.venv/bin/python` through" in retro("guard", "show", "venv").out
+
+
+def test_a_written_order_bears_out_a_denial_only_once_some_session_has_kept_it(project, retro, guard):
+    (project / "CLAUDE.md").write_text("Run `ruff check` before you push.\n")
+    Claude(project).person("Go").edit("a.py").shell("git push").save()
+    guard('command = "git push", needs = [{command = "ruff check"}], since = {edit = "**"}', name="lint")
+
+    assert replayed(retro, "lint")["clean"]
+    assert "No session ever kept the order" in retro("guard", "set", "lint", "deny", expect=1).err
+
+    Claude(project, day=1).person("Go").edit("a.py").shell("ruff check").shell("git push").save()
+    assert retro("guard", "set", "lint", "deny", "--json").json["mode"] == "deny"

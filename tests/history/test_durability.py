@@ -43,7 +43,7 @@ def index(home):
 
 
 def texts(retro):
-    return [one["text"] for one in retro("messages", "--json").json["messages"]]
+    return [message["text"] for message in retro("messages", "--json").json["messages"]]
 
 
 WISHES = ["Wish 0", "Wish 1", "Wish 2", "Wish 3"]
@@ -112,6 +112,79 @@ def test_whole_sessions_are_saved_from_a_damaged_index(sessions, index, retro):
         connection.execute("UPDATE sessions SET record = x'00ff' WHERE id = ?", (sessions[1].id,))
 
     assert texts(retro) == ["Wish 0", "Wish 2", "Wish 3"]
+
+
+def zeroed(start, length):
+    return lambda content: content[:start] + bytes(length) + content[start + length :]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        pytest.param(zeroed(0, 100), id="the header"),
+        pytest.param(zeroed(0, 4096), id="the schema"),
+        pytest.param(zeroed(16, 2), id="the page size"),
+        pytest.param(zeroed(60, 4), id="the version"),
+        pytest.param(lambda content: content[:60] + b"junk" + content[64:], id="a version that never was"),
+        pytest.param(zeroed(4096, 4096), id="the top of the sessions' tree"),
+        pytest.param(lambda content: content[:44] + b"junk" + content[48:], id="the schema's format"),
+        pytest.param(lambda content: os.urandom(4096) + content[4096:], id="noise"),
+    ],
+)
+def test_damage_that_spares_the_rows_loses_nothing(project, index, retro, damage):
+    wishes = [f"Wish {day} " + os.urandom(day * 150).hex(" ") for day in range(30)]
+    sessions = [Claude(project, day=day).person(wish).save() for day, wish in enumerate(wishes)]
+    before = texts(retro)
+    for session in sessions:
+        session.path.unlink()
+    index.write_bytes(damage(index.read_bytes()))
+
+    result = retro("messages", "--json")
+
+    assert [message["text"] for message in result.json["messages"]] == before and len(before) == 30
+    assert "Sessions saved from it: 30." in result.err
+
+
+def test_an_emptied_index_does_not_pass_for_a_new_one(sessions, index, retro):
+    retro("index")
+    index.write_bytes(b"")
+
+    assert "emptied or deleted" in retro("messages").err
+    assert texts(retro) == WISHES
+
+
+@pytest.mark.parametrize("lose", [os.unlink, lambda path: os.truncate(path, 0)])
+def test_what_the_log_holds_outlives_the_index(sessions, index, retro, lose):
+    log = index.with_name("index.sqlite-wal")
+    with contextlib.closing(database.Database()) as reader:
+        reader.connection.execute("SELECT * FROM sessions").fetchall()
+        retro("index")
+        logged = log.read_bytes()
+    log.write_bytes(logged)
+    lose(index)
+    for session in sessions:
+        session.path.unlink()
+
+    assert "Sessions saved from it: 4." in retro("messages").err
+    assert texts(retro) == WISHES
+
+
+def test_a_command_that_meets_damage_midway_still_answers(sessions, index, retro):
+    retro("index")
+    with contextlib.closing(sqlite3.connect(index)) as connection:
+        (page,) = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = 'signals'").fetchone()
+    index.write_bytes(zeroed((page - 1) * 4096, 4096)(index.read_bytes()))
+
+    assert texts(retro) == WISHES
+
+
+def test_a_repair_in_the_background_is_told_at_the_next_command(sessions, index, retro):
+    retro("index")
+    index.write_bytes(zeroed(0, 100)(index.read_bytes()))
+    retro("index", "--quiet")
+
+    assert "set aside" in retro("messages").err
+    assert "set aside" not in retro("messages").err
 
 
 def test_an_index_from_a_newer_version_is_refused_and_left_alone(sessions, index, retro):

@@ -5,13 +5,13 @@ import subprocess
 
 import pytest
 
+from agent_retro.agents.model import Session
 from agent_retro.base.folders import default_data_folder
-from agent_retro.transcripts.model import Session
 from tests.builders import Claude, Codex
 
 
 def texts(retro, *scope):
-    return sorted(one["text"] for one in retro("messages", "--json", *scope).json["messages"])
+    return sorted(message["text"] for message in retro("messages", "--json", *scope).json["messages"])
 
 
 def git(folder, *arguments):
@@ -83,7 +83,7 @@ def test_a_file_is_known_by_its_content_or_skipped_with_the_reason(project, home
     listed = retro("sessions", "--json").json
 
     assert [session["agent"] for session in listed["sessions"]] == ["codex"]
-    assert [one["reason"] for one in listed["coverage"]["skipped"]] == ["holds no conversation in a known format"]
+    assert [file["reason"] for file in listed["coverage"]["skipped"]] == ["holds no conversation in a known format"]
     assert "data.jsonl: holds no conversation" in retro("sessions").out
 
 

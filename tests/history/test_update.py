@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,16 +11,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_retro.agents import readers
+from agent_retro.agents.readers import sniff
+from agent_retro.agents.recorder import PAGE_STEPS
+from agent_retro.findings import finders
 from agent_retro.history import ingest, survey, workers
 from agent_retro.signals import analysis
-from agent_retro.transcripts import readers
-from agent_retro.transcripts.readers import sniff
-from agent_retro.transcripts.recorder import PAGE_STEPS
 from tests.builders import Claude, Codex
 
 
 def messages(retro, *scope):
-    return [(one["step"], one["text"]) for one in retro("messages", "--json", *scope).json["messages"]]
+    return [(message["step"], message["text"]) for message in retro("messages", "--json", *scope).json["messages"]]
 
 
 def steps(retro, session):
@@ -52,10 +54,10 @@ def test_only_what_changed_is_read_again_and_transcripts_are_never_written(proje
     sessions = [Claude(project).person("Hello").save() for _ in range(3)]
     assert retro("index", "--json").json["updated"] == 3
     sessions[0].person("More").save()
-    before = [(one.path.read_bytes(), one.path.stat().st_mtime_ns) for one in sessions]
+    before = [(stored.path.read_bytes(), stored.path.stat().st_mtime_ns) for stored in sessions]
 
     assert [retro("index", "--json").json["updated"] for _ in range(2)] == [1, 0]
-    assert [(one.path.read_bytes(), one.path.stat().st_mtime_ns) for one in sessions] == before
+    assert [(stored.path.read_bytes(), stored.path.stat().st_mtime_ns) for stored in sessions] == before
 
 
 def test_numbers_do_not_shift_when_a_subagent_or_the_session_grows(project, retro):
@@ -129,7 +131,7 @@ def test_a_session_outlives_its_transcript_and_meets_newer_detectors(project, re
     session.path.unlink()
     seen = []
     newer = analysis.Analysis("newer", lambda session, steps: seen.extend(step.output for step in steps) or ())
-    monkeypatch.setattr("agent_retro.cli.opening.analysis", lambda: newer)
+    monkeypatch.setattr("agent_retro.cli.open_history.analysis", lambda: newer)
 
     listed = retro("sessions", "--json").json
 
@@ -158,6 +160,28 @@ def test_workers_give_the_same_history_as_one_process(project, home, retro, monk
     assert retro("messages", "--json").json == alone
 
 
+def test_findings_are_the_same_from_another_process(project, home, retro, monkeypatch):
+    for day in range(4):
+        Claude(project, day=day).shell("npm install").person("No, never use npm here. Always use pnpm.").save()
+    (project / "CLAUDE.md").write_text("- Never run `git push --force`.\n")
+    alone = retro("findings", "--json").json["findings"]
+    monkeypatch.setenv("RETRO_HOME", str(home / "other"))
+    monkeypatch.setattr(finders, "_WORTH_A_PROCESS", 0)
+
+    assert alone and retro("findings", "--json").json["findings"] == alone
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_work_aside_is_done_here_if_its_process_dies(monkeypatch):
+    here, done = os.getpid(), []
+    monkeypatch.setattr(workers, "_cores", lambda: 2)
+
+    assert workers.aside(os.getpid, lambda: done.append(os.getpid())) != here and done == [here]
+    assert workers.aside(lambda: os.getpid() == here or os._exit(1), list) is True
+    with pytest.raises(ZeroDivisionError):
+        workers.aside(lambda: 1 / 0, list)
+
+
 def test_retention_deletes_old_text_and_keeps_counts(project, home, retro):
     now = datetime.now(UTC)
     old = Claude(project, start=now - timedelta(days=50)).person("An old wish").shell("make", "boom", code=1).save()
@@ -167,7 +191,7 @@ def test_retention_deletes_old_text_and_keeps_counts(project, home, retro):
 
     listed = retro("sessions", "--json").json
 
-    assert [(one["messages"], one["tool_errors"], one["expired"]) for one in listed["sessions"]] == [
+    assert [(row["messages"], row["tool_errors"], row["expired"]) for row in listed["sessions"]] == [
         (1, 1, True),
         (1, 0, False),
     ]
@@ -212,7 +236,7 @@ def test_a_rewrite_of_the_same_length_is_noticed(project, retro):
 def test_a_skipped_file_is_tried_again_by_newer_readers(project, retro, monkeypatch):
     Codex(project).person("Hello").save()
     with monkeypatch.context() as patch:
-        patch.delitem(readers.READERS, "codex")
+        patch.delitem(readers.AGENTS, "codex")
         patch.setattr(survey, "_readers", lambda: "older")
         retro("messages", "--from", Path.home() / ".codex", expect=3)
 

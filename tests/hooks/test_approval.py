@@ -3,7 +3,8 @@
 import click
 import pytest
 
-from agent_retro.cli.main import ALIASES, NAMES
+from agent_retro.base.aliases import ALIASES
+from agent_retro.cli.main import NAMES
 from agent_retro.cli.main import retro as command_table
 from tests.builders import Claude
 from tests.hooks.client import Hooks, write_settings
@@ -14,12 +15,14 @@ ASKS = (
     *("guard approve", "guard set", "guard allow", "guard disable", "guard enable", "guard remove"),
 )
 PASSES = (
-    *("findings", "digest", "report", "show", "sessions", "messages", "search", "propose", "review", "finish"),
+    *("findings", "digest", "judge", "report", "show", "sessions", "messages", "search", "propose", "review", "finish"),
     *("memory", "memory compact", "batch", "batch answer", "batch finish", "batch skip", "interview"),
     *("skills", "skills update", "inspect", "lessons", "lessons list", "lessons show", "lessons track", "lessons next"),
     *("guard", "guard list", "guard show", "guard replay", "guard test", "guard log", "guard propose"),
-    *("demo", "doctor", "index", "label", "export", "completion"),
+    *("rules", "rules list", "rules check", "rules show", "rules fix"),
+    *("failures", "demo", "doctor", "index", "adopt", "label", "export", "completion"),
 )
+WRAPPERS = ("direnv exec .", "conda run -n retro", "nix develop -c", "op run --", "docker exec box", "a-new-wrapper -x")
 CONSENTING_FLAGS = {"--yes", "-y", "--force", "--apply", "--approve", "--write", "--delete", "--remove", "--fix"}
 
 
@@ -72,6 +75,29 @@ def test_the_hook_agrees_with_the_classification(hooks):
         "retro --improve-skill=deploy -y",
         "retro dismiss f-1 --reason --help",
         "retro guard --from list approve stash",
+        *(f"{wrapper} retro apply p-1" for wrapper in WRAPPERS),
+        "nix-shell --run 'retro apply p-1'",
+        "direnv exec . bash -lc 'retro apply p-1'",
+        "ssh box 'cd shop && retro apply p-1'",
+        "tmux send-keys 'retro apply p-1' Enter",
+        "uvx agent-retro@latest apply p-1",
+        "$(which retro) apply p-1",
+        '"$RETRO" apply p-1',
+        "git commit -m \"$(cat <<'EOF'\nIt's fixed :( or 1) not\nEOF\n)\" && retro apply p-1",
+        "echo \"$(echo ')')\"; retro apply p-1",
+        "echo $'it\\'s' && retro apply p-1",
+        "echo $((1<<2))\nretro apply p-1",
+        "cat <<EOF | bash\nretro apply p-1\nEOF",
+        "cat >notes.md <<EOF\nThen run `retro apply p-1`.\nEOF",
+        pytest.param("retro apply p-1; " + "$(" * 5000, id="substitutions that nest deeply"),
+        "retro --judge",
+        "retro findings --since 7d --judge=codex --json",
+        "retro demo --judge",
+        "retro inspect 1a2b --judge",
+        "retro skills deploy --judge",
+        "script -qc 'retro apply p-1' /dev/null",
+        "yes a | script -qc 'retro review' /dev/null",
+        "tmux new -d 'retro review'",
     ],
 )
 def test_an_approval_is_seen_however_it_is_started(hooks, command):
@@ -92,6 +118,19 @@ def test_an_approval_is_seen_however_it_is_started(hooks, command):
         "retro batch answer 1 - <<'EOF'\nretro apply is what I type\nEOF",
         "ls # retro apply p-1",
         "cd retro && git apply fix.patch",
+        "timeout 5 git -C retro apply fix.patch",
+        "cd ~/code/retro && $PY $SCRIPT",
+        "uv run pytest tests/retro $ARGS",
+        "docker run -v $PWD:/retro $IMAGE",
+        "docker build -t retro $CONTEXT",
+        "echo retro apply p-1",
+        "cat >notes.md <<'EOF'\nThen run `retro apply p-1`.\nEOF",
+        "git commit -m \"$(cat <<'EOF'\n1) Explain\nretro apply\nEOF\n)\"",
+        "retro --judge-preview",
+        "retro --judge --judge-preview",
+        "retro digest --unread --json",
+        "retro judge --file - <<'EOF'\n{}\nEOF",
+        "retro rules",
     ],
 )
 def test_reading_and_mentioning_pass(hooks, command):

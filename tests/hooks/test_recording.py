@@ -145,7 +145,9 @@ def test_retro_disable_stops_all_recording(project, home, monkeypatch):
     hooks.start()
     hooks.work().stop()
 
-    assert not (home / "retro").exists()
+    (mark,) = [path for path in (home / "retro").rglob("*") if path.is_file()]
+    assert (mark.parent.name, mark.read_bytes()) == ("withheld", b"")
+    assert hooks.session not in mark.name
 
 
 def test_broken_settings_stop_the_recording_and_are_named_once(hooks):

@@ -45,9 +45,10 @@ def test_claude_code_loads_each_kind_of_file_at_its_own_time(project, home):
 
 
 def test_copilot_follows_imports_inside_the_repository_but_not_from_geminis_file(project, home):
-    at_start = {"AGENTS.md": "@docs/a.md @~/own.md\n", "docs/a.md": "", ".claude/CLAUDE.md": "", "GEMINI.md": "@g.md\n"}
+    at_start = {"AGENTS.md": "@docs/a.md @~/own.md\n", "docs/a.md": "", "GEMINI.md": "@g.md\n"}
     others = {
         "g.md": "",
+        ".claude/CLAUDE.md": "",
         home / "own.md": "",
         "web/AGENTS.md": "",
         home / ".copilot/instructions/go.instructions.md": "---\napplyTo: '**/*.go'\n---\n",
@@ -64,13 +65,13 @@ def test_copilot_follows_imports_inside_the_repository_but_not_from_geminis_file
     }
 
 
-def test_geminis_setting_renames_the_users_file_too(project, home):
-    settings = {home / ".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}
+def test_geminis_setting_adds_a_name_and_may_hold_comments(project, home):
+    settings = {home / ".gemini/settings.json": '{"a": "//", /* b */ "context": {"fileName": ["AGENTS.md"]}} // c'}
     names = (home / ".gemini/AGENTS.md", home / ".gemini/GEMINI.md", "AGENTS.md", "GEMINI.md")
 
     files = loaded(project, settings | dict.fromkeys(names, "")).files
 
-    assert {file.name for file in files if "gemini" in file.loads} == {"~/.gemini/AGENTS.md", "AGENTS.md"}
+    assert {file.path for file in files if "gemini" in file.loads} == {project / name for name in names}
 
 
 def test_a_teams_folder_is_known_by_kind(project):

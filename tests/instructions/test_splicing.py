@@ -5,11 +5,13 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from agent_retro.instructions.changes import Addition, Change, ConflictError, change_to, work_out
+from agent_retro.instructions.changes import Addition, Change, change_to, work_out
 from agent_retro.instructions.document import parse_document
 from agent_retro.instructions.front_matter import parse_front_matter, scalar
-from agent_retro.instructions.markdown import generated_notice, headings, imports, inert, links
+from agent_retro.instructions.generated import generated_notice, managed_block
+from agent_retro.instructions.markdown import headings, imports, inert, links
 from agent_retro.instructions.reversal import Reversal, reversal_of, take_back
+from agent_retro.state.journal import ConflictError
 
 many = settings(max_examples=max(150, settings().max_examples))
 LINES = st.sampled_from(["", " ", "# Title", "## Lessons", "- one", "- two", "```", "---", "café", "語\u2028語", "\f"])
@@ -109,9 +111,9 @@ def test_any_front_matter_and_markdown_is_read_without_a_crash(lines):
     front = parse_front_matter(["---", *lines, "---"])
 
     assert msgspec.json.decode(msgspec.json.encode(front), type=dict[str, str | list[str]]) == front
-    assert all(lines[heading.at].lstrip().startswith("#") for heading in headings(lines))
+    assert all(0 <= heading.at < heading.end <= len(lines) for heading in headings(lines))
     assert all(line[link.start] == "[" for line in lines for link in links(line))
-    assert generated_notice(lines, len(lines)) in ("", *map(str.strip, lines))
+    assert {generated_notice(lines), managed_block(lines, 1, 1)} <= {"", *map(str.strip, lines)}
 
 
 @many

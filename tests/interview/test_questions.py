@@ -29,14 +29,14 @@ def waiting(hooks, clock):
 def test_questions_come_strongest_first_and_end_with_an_open_one(retro, waiting):
     for _ in range(3):
         waiting.shell("cd app && alembic upgrade head", "error: two heads", failed=True)
-    waiting.shell("git reset --hard HEAD~1").shell("uv add httpx").shell("git commit -m 'Pin the driver to 2.x'")
+    waiting.shell("git reset --hard HEAD~1")
 
     asked = questions(retro)
 
     assert [re.split(r"\. [IW]", text)[0] for text in asked[:-1]] == [
         '`alembic upgrade` failed 3 times ("error: two heads")',
         "Work was thrown away with `git reset --hard HEAD~1`",
-        'The commit "Pin the driver to 2.x" was made',
+        "`cart.py` was edited 6 times",
     ]
     assert "does not show" in asked[-1]
 
@@ -64,7 +64,8 @@ def test_the_index_adds_what_no_hook_sees(retro, project, waiting, clock):
     refusal, failure, *_ = retro("batch", "--json").json["questions"]
 
     assert refusal["text"] == (
-        'You refused `git push --force` and wrote "never force-push to this branch". What goes wrong otherwise?'
+        'You refused `git push --force` and wrote "never force-push to this branch". '
+        "Was that for this task only, or should it hold from now on, and why?"
     )
     assert "git push --force" in retro("show", f"{refusal['session']}:{refusal['step']}", "-C", 0).out
     assert "failed 2 times" in failure["text"] and "yarn: command not found" in failure["text"]
@@ -81,10 +82,9 @@ def asked_about(retro, session):
 @pytest.mark.parametrize(
     "reason",
     [
-        "never force-push, the branch is shared",
-        "don't push because CI is down",
         "are we sure that this is the right branch?",
-        "do not push for now",
+        "The release branch is shared with the mobile team, who rebase on it every morning, "
+        "so a forced push would cost them a day.",
         "go on",
     ],
 )
@@ -190,6 +190,7 @@ def typed(monkeypatch, capsys):
 
     def type_lines(*lines):
         monkeypatch.setattr(sys, "stdin", io.StringIO("".join(line + "\n" for line in lines)))
+        monkeypatch.setattr("click.getchar", input)
         for stream in (sys.stdin, sys.stdout):
             monkeypatch.setattr(stream, "isatty", lambda: True)
 
@@ -208,6 +209,25 @@ def test_the_interview_runs_at_a_terminal_and_goes_on_after_an_interruption(retr
     assert "1 of 2. " not in out and "Interview finished on 2026-03-02" in out
     assert all(text in entry.read_text() for text in ("integer cents", ANSWER, "When you touch a price."))
     assert waiting_sessions(str(project)) == {}
+
+
+@pytest.mark.parametrize(
+    ("answer", "rule"),
+    [
+        ("Yes, from now on.", "never push to main"),
+        ("From now on. It deploys at once.", "never push to main: It deploys at once."),
+        ("Yes, always. Open a pull request, and never push to main.", "Open a pull request, and never push to main."),
+    ],
+)
+def test_an_answer_is_saved_with_the_rule_in_it(retro, project, typed, answer, rule):
+    session = Claude(project).person("Ship it").refused("git push", "never push to main")
+    assert len(asked_about(retro, session)) == 1
+    typed(answer, "", "", "", "a")
+
+    retro("interview")
+
+    index = Path(default_memory_folder(str(project)), "MEMORY.md").read_text()
+    assert rule.lower().rstrip(".") in index.lower()
 
 
 def test_no_answer_is_a_clean_batch(retro, project, waiting, typed):

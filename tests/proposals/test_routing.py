@@ -177,27 +177,6 @@ def test_a_line_that_another_has_crowded_out_is_drafted_again(shop):
     assert len(shop.index) == 200
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "fields", "warning"),
-    [
-        ("AGENTS.md", "Some words.\n" * 2731, {"agents": ["codex"]}, "Codex will not load this from AGENTS.md"),
-        (".claude/settings.json", '{"autoMemoryEnabled": false}', {"target": "memory"}, "switched off"),
-        ("AGENTS.md", "", {"target": "memory", "agents": ["codex"]}, "Claude Code's alone"),
-        (
-            "AGENTS.md",
-            "- One.\n- Two.\n",
-            {"edits": [{"file": "AGENTS.md", "line": 1, "move_to": "CLAUDE.md"}]},
-            "would stop loading AGENTS.md",
-        ),
-    ],
-    ids=["Codex's limit", "memory off", "another agent", "a new CLAUDE.md"],
-)
-def test_a_line_that_would_not_load_is_said_before_approval(shop, name, content, fields, warning):
-    shop.write(name, content)
-
-    assert warning in shop.retro("propose", "--file", shop.request(**fields)).out
-
-
 def test_a_generated_file_is_changed_at_its_source(shop):
     shop.write("CLAUDE.md", "<!-- Generated from docs/agents.md. Do not edit. -->\n# Shop\n")
     shop.write("docs/agents.md", "# Shop\n")
@@ -224,3 +203,12 @@ def test_a_team_lesson_with_a_trigger_leaves_a_record_without_quotes(shop):
         assert "install everything" not in text
         assert shop.session.id[:8] not in text
     assert "1 session" in applied["pull_request"]
+
+
+def test_a_team_record_holds_no_message_and_its_author_still_measures_by_them(shop):
+    message = "no, we install everything with pnpm in this repo"
+
+    name = shop.apply(trigger={"like": [message]})["id"]
+
+    assert message not in shop.read(f".retro/lessons/{name}.toml")
+    assert [lesson["trigger"] for lesson in shop.retro("lessons", "--json").json["lessons"]] == [{"like": [message]}]

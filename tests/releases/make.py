@@ -9,6 +9,7 @@ from pathlib import Path
 from agent_retro import __version__
 from agent_retro.cli.main import run
 from agent_retro.demo.stage import build_demo
+from agent_retro.demo.story import story_text
 from tests.hooks.client import Hooks
 
 # Its path is stored in the fixture, so it says nothing about the machine.
@@ -24,11 +25,14 @@ def retro(*arguments):
 
 def decide(demo, target):
     """One of everything that a user can store."""
-    first, _, third, fourth, fifth = retro("findings", "--all")["findings"][:5]
-    retro("apply", retro("propose", first["id"])["id"])
-    retro("propose", third["id"])
-    retro("dismiss", fifth["id"], "--reason", "We only use pnpm now.")
-    said = fourth["evidence"][0]
+    answer = demo.folder / "answer.json"
+    answer.write_text(json.dumps(json.loads(story_text("answer.json")) | {"page": retro("digest", "--unread")["page"]}))
+    retro("judge", "--file", answer)
+    path, database, wish, *_, covered = retro("findings", "--all")["findings"]
+    retro("apply", retro("propose", path["id"])["id"])
+    retro("propose", database["id"])
+    retro("dismiss", covered["id"], "--reason", "We only use pnpm now.")
+    said = wish["evidence"][0]
     retro("label", f"{said['session']}:{said['step']}", "--pushback")
     retro(
         "inspect", said["session"], "--note", json.dumps({"kind": "went well", "steps": [2], "text": "It read first."})

@@ -37,19 +37,19 @@ def test_the_history(release, retro, command, fields):
 
     listed = retro(command, "--json").json[command]
 
-    assert [[one[name] for name in fields] for one in listed] == [[one[name] for name in fields] for one in expected]
+    assert [[row[name] for name in fields] for row in listed] == [[row[name] for name in fields] for row in expected]
 
 
 def test_the_decisions(release, retro):
     assert "docker compose up" in retro("review", "--list").out
     assert "We only use pnpm now." in retro("dismiss", "--list").out
     assert retro("findings", "--json").json["findings"] == []
-    assert len(retro("findings", "--all", "--json").json["findings"]) >= 4
+    assert len(retro("findings", "--all", "--limit", "20", "--json").json["findings"]) >= 4
 
 
 def test_an_applied_proposal_can_be_undone(release, project, retro):
     stored = [json.loads(path.read_text()) for path in release.glob("data/projects/*/proposals/*.json")]
-    (applied,) = [one for one in stored if one["journal"][-1]["state"] == "applied" and one["finding"]]
+    (applied,) = [row for row in stored if row["journal"][-1]["state"] == "applied" and row["finding"]]
     assert "src/api/routes.ts" not in (project / "CLAUDE.md").read_text()
 
     retro("undo", applied["id"])
@@ -73,3 +73,11 @@ def test_the_study_the_label_the_batch_and_the_bundle(release, retro):
     assert log.stem[:8] in retro("label").out
     assert "logged-session" in retro("batch", "--json").out
     assert retro("sessions", "--from", release / "bundle.jsonl", "--json").json["coverage"]["bad_lines"] == 0
+
+
+@pytest.mark.parametrize("release", [name for name in sorted(RELEASES) if name != "0.1.0"], indirect=True)
+def test_what_the_judge_read_and_saw(release, retro):
+    page = retro("findings", "--all", "--json").json
+
+    assert "You keep having to stop edits to old migrations" in [finding["title"] for finding in page["findings"]]
+    assert page["unread"]["messages"] == 0

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_retro.agents.model import THREAD_SPAN, Session, Step
 from agent_retro.base.errors import RetroError
 from agent_retro.signals import pushback
 from agent_retro.signals.pushback import classifier
-from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
 from tests.builders import Claude
 
 

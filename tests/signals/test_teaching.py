@@ -14,7 +14,10 @@ def cited(project, retro):
     for text in (PRAISE, SCOLDING, JARGON):
         transcript.person(text).agent("Okay.")
     transcript.save()
-    return {one["text"]: f"{one['session'][:8]}:{one['step']}" for one in retro("messages", "--json").json["messages"]}
+    return {
+        message["text"]: f"{message['session'][:8]}:{message['step']}"
+        for message in retro("messages", "--json").json["messages"]
+    }
 
 
 def flagged(retro, flag="--pushback"):
@@ -60,7 +63,7 @@ def test_a_label_overrules_the_detector_until_it_is_cleared(cited, retro):
     retro("label", cited[PRAISE], "--durable")
 
     assert flagged(retro) == flagged(retro, "--durable") == [PRAISE]
-    assert [one["kind"] for one in retro("label", "--json").json["labels"]] == ["wrong result", None]
+    assert [label["kind"] for label in retro("label", "--json").json["labels"]] == ["wrong result", None]
 
     assert "by the detector" in retro("label", cited[SCOLDING], "--clear").out
     assert flagged(retro) == [PRAISE, SCOLDING]
@@ -100,7 +103,7 @@ def test_forgetting_a_session_drops_its_labels(cited, home, retro):
 def test_a_label_that_makes_no_sense_is_refused(cited, home, retro, arguments, code, said):
     session = cited[PRAISE].split(":")[0]
 
-    assert said in retro("label", *(one.format(session=session) for one in arguments), expect=code).err
+    assert said in retro("label", *(word.format(session=session) for word in arguments), expect=code).err
     assert not (home / "retro" / "labels.json").exists()
 
 

@@ -1,14 +1,12 @@
-"""The signals of one session: recoveries, loops, churn, refusals, hooks and sub-agents."""
+"""The signals of one session: recoveries, refusals, hooks and sub-agents."""
 
 import pytest
 
-from agent_retro.cli.opening import open_history
+from agent_retro.cli.open_history import open_history
 from agent_retro.history.scope import Scope
 from agent_retro.signals.failures import Failure, HiddenFailure
 from agent_retro.signals.hooks import HookEvent
-from agent_retro.signals.loops import Churn, Loop
 from agent_retro.signals.refusals import Interrupt, Refusal
-from agent_retro.signals.subagents import Delegation, roll_up
 from tests.builders import Claude, Codex
 
 NO_MODULE = "ModuleNotFoundError: No module named 'shop'"
@@ -102,49 +100,7 @@ def test_a_run_outside_codexs_sandbox_is_a_recovery(project):
 def test_only_failures_that_the_client_missed_are_marked_hidden(session):
     session.shell("pytest | tail -3", "1 failed").shell("pytest", "1 failed", code=1).shell("pytest | tail", "2 passed")
 
-    assert [one.step for one in signals(session, HiddenFailure)] == [2]
-
-
-def test_the_same_failure_with_nothing_changed_is_a_loop(session):
-    for _ in range(3):
-        session.shell("pytest", NO_MODULE, code=1).read("setup.cfg")
-
-    (loop,) = signals(session, Loop)
-
-    assert (loop.steps, loop.signature) == ([2, 4, 6], "module: shop")
-
-
-@pytest.mark.parametrize(
-    "between",
-    [
-        lambda session: session.edit("cart.py"),
-        lambda session: session.shell("pip install -e ."),
-        lambda session: session.person("I have started the database, try again."),
-    ],
-)
-def test_the_same_failure_after_a_change_is_no_loop(session, between):
-    for _ in range(4):
-        between(session.shell("pytest", NO_MODULE, code=1))
-
-    assert signals(session, Loop) == []
-
-
-def test_many_calls_on_one_file_are_neither_a_loop_nor_churn(session):
-    for number in range(6):
-        session.read("cart.py").edit("cart.py", f"def step_{number}(): pass", f"def step_{number}(): return 1")
-    session.agent("Done.").edit("cart.py", "def step_0(): return 1", "def step_0(): return 2")
-
-    assert signals(session, Loop) == signals(session, Churn) == []
-
-
-def test_an_edit_that_is_made_undone_and_made_again_is_churn(session):
-    one, other = "total = round(total, 2)", "total = floor(total * 100) / 100"
-    session.edit("cart.py", one, other).edit("cart.py", other, one)
-    assert signals(session, Churn) == []
-
-    (churn,) = signals(session.edit("cart.py", one, other), Churn)
-
-    assert (churn.path, churn.steps) == ("cart.py", [2, 3, 4])
+    assert [failure.step for failure in signals(session, HiddenFailure)] == [2]
 
 
 @pytest.mark.parametrize("agent", [Claude, Codex])
@@ -182,17 +138,4 @@ def test_a_hook_that_the_client_records_twice_is_one_event(session):
 
     (event,) = signals(session, HookEvent)
 
-    assert (event.event, event.script, event.outcome, event.calls) == ("Stop", "changelog.sh", "blocked", 1)
-
-
-def test_sub_agents_are_rolled_up_to_their_session(session):
-    session.subagent("Find the tax rules").read("tax.py").shell("pytest", NO_MODULE, code=1)
-    session.call("Agent", {"description": "Review", "subagent_type": "critic"}, "No such type.", error=True).save()
-
-    with open_history(Scope(), quiet=True) as history:
-        subagents = roll_up(history.sessions()[0], [one for _, one in history.signals(Delegation)])
-
-    assert [(one.agent_type, one.task, one.calls, one.errors, one.outcome) for one in subagents] == [
-        ("Explore", "Find the tax rules", 2, 1, "done"),
-        ("critic", "Review", 0, 0, "failed"),
-    ]
+    assert (event.event, event.script, event.outcome) == ("Stop", "changelog.sh", "blocked")

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from agent_retro.signals.pieces import rows
+from agent_retro.language.pieces import rows
 from agent_retro.signals.pushback.classifier import load_classifier
 from tests.builders import Claude
 from training import evaluate, train

@@ -9,6 +9,7 @@ from agent_retro.signals.pushback import Kind
 from agent_retro.triggers.matching import Watch
 from agent_retro.triggers.model import Act
 from agent_retro.triggers.parsing import PUSHBACK_KINDS, parse_trigger
+from agent_retro.triggers.timeline import chances_in
 
 TOP = "/work/shop"
 LINT_BEFORE_PUSH = {"command": "git push", "needs": {"purpose": "lint"}, "since": {"edit": "**"}}
@@ -29,10 +30,10 @@ def edit(path="cart.py", **details):
 def judged(trigger, *acts):
     """A letter for each act: M for a mistake, c for a chance that was not one, - for neither."""
     watch, letters = Watch(parse_trigger(trigger)), ""
-    for one in acts:
-        judgment = watch.judge(one)
+    for act in acts:
+        judgment = watch.judge(act)
         letters += "M" if judgment.mistake else "c" if judgment.chance else "-"
-        watch.note(watch.marks(one))
+        watch.note(watch.marks(act))
     return letters
 
 
@@ -140,7 +141,7 @@ def test_an_exception_excuses_its_own_command_and_no_neighbour():
 
 
 @pytest.mark.parametrize(
-    ("one", "expected"),
+    ("edit", "expected"),
     [
         (edit("gen/api/client.go"), "M"),
         (edit(".claude/worktrees/fix/gen/a.go"), "M"),
@@ -156,8 +157,8 @@ def test_an_exception_excuses_its_own_command_and_no_neighbour():
         (act("read", path="gen/a.go"), "-"),
     ],
 )
-def test_an_edit_is_seen_in_the_file_tools_and_in_the_shell(one, expected):
-    assert judged({"edit": "gen/"}, one) == expected
+def test_an_edit_is_seen_in_the_file_tools_and_in_the_shell(edit, expected):
+    assert judged({"edit": "gen/"}, edit) == expected
 
 
 def test_a_read_is_seen_but_not_a_search_for_its_name():
@@ -243,3 +244,58 @@ def test_an_act_may_be_wrong_only_after_another():
     amend = shell("git commit --amend")
 
     assert judged(trigger, amend, shell("git push"), shell("git commit"), amend) == "--cM"
+
+
+def test_a_stored_asks_is_read_as_like_with_the_examples_of_its_theme():
+    said = ("Could you add a unit test for this?", "Deploy it to production.", "Please reply in German.")
+    messages = [act("message", text) for text in said]
+
+    assert judged({"asks": "add-tests"}, *messages) == "Mcc"
+    assert judged({"asks": ["write-in-de", "deploy"]}, *messages) == "cMM"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "line", "fits"),
+    [
+        ("npm test", "npm run test", True),
+        ("npm run test", "npm t", True),
+        ("pnpm run lint", "pnpm --filter web lint", True),
+        ("mise run lint", "mise lint", True),
+        ("mise run lint", "mise run fmt ::: lint", True),
+        ("make test", "make -j4 lint test", True),
+        ("mvn test", "mvn -q clean test", True),
+        ("npm run", "npm run test", True),
+        ("mise run test:*", "mise run test:unit", True),
+        ("bun test", "bun run test", False),
+        ("npm test", "npm install test", False),
+        ("npm test", "npm run test:e2e", False),
+        ("make test", "make lint", False),
+    ],
+)
+def test_a_task_fits_in_any_spelling_that_runs_it(wanted, line, fits):
+    assert (judged({"command": wanted}, shell(line)) == "M") == fits
+
+
+def test_input_is_the_whole_text_of_the_call():
+    trigger = {"command": "gh pr comment", "unless": {"input": "written by*agent"}}
+
+    assert judged(trigger, shell("gh pr comment -F - <<EOF\nwritten by an agent\nEOF"), shell("gh pr comment")) == "cM"
+
+
+def test_folder_is_where_the_command_runs():
+    trigger = {"command": "make migrate", "unless": {"folder": "db/"}}
+    acts = shell("cd db && make migrate"), shell("make migrate", cwd=f"{TOP}/db/app"), shell("make migrate")
+
+    assert judged(trigger, *acts) == "ccM"
+    assert judged({"command": "make", "folder": "."}, *acts) == "ccM"
+
+
+def test_without_looks_at_the_whole_session_and_no_hook_can_tell_it():
+    trigger = parse_trigger({"edit": "*.py", "without": {"edit": "CHANGES.md"}})
+
+    def mistakes(*acts):
+        return [judgment.mistake for _, judgment in chances_in([(None, act) for act in acts], trigger)]
+
+    assert mistakes(edit(), edit("CHANGES.md")) == [False]
+    assert mistakes(edit(), edit("README.md")) == [True]
+    assert trigger.moment == "never"

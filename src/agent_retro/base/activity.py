@@ -114,7 +114,7 @@ def load_activity(session: str) -> Activity:
     sound = all(type(stored.get(key)) is type(value) for key, value in vars(activity).items())
     if sound and stored["after"] == activity.after and 0 <= stored["offset"] <= size:
         vars(activity).update((key, stored[key]) for key in list(vars(activity)))
-    content = read_log(session, activity.offset)
+    content = read_log(log_file(session), activity.offset)
     activity.offset += len(content)
     for event in parse_events(content):
         activity.add(event)

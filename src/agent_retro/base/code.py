@@ -16,7 +16,7 @@ def code_mark(*parts: str) -> str:
     checksum = 0
     for part in parts:
         for path in _sources(os.path.join(_PACKAGE, part)):
-            with open(path, "rb") as file:
+            with open(path, "rb", buffering=0) as file:
                 checksum = zlib.crc32(file.read(), checksum)
     return f"{checksum:08x}"
 
@@ -26,4 +26,4 @@ def _sources(path: str) -> Iterator[str]:
         yield path
     for parent, inner, names in os.walk(path):
         inner[:] = sorted(name for name in inner if name != "__pycache__")
-        yield from (os.path.join(parent, name) for name in sorted(names) if name.endswith((".py", ".toml", ".txt")))
+        yield from (parent + os.sep + name for name in sorted(names) if name.endswith((".py", ".toml", ".txt")))

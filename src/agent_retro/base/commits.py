@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
-
-from agent_retro.base.repository import common_git_folder, git_folder
+from agent_retro.base.repository import common_git_folder, git_folder, text_if_any
 
 
 def is_hash(text: str) -> bool:
@@ -25,26 +23,18 @@ def commit_subject(output: str, arguments: list[str]) -> str:
 
 def read_head(checkout: str) -> str:
     """The commit that is checked out, read without starting git; empty if there is none."""
-    head = _read(os.path.join(git_folder(checkout), "HEAD"))
+    head = text_if_any(git_folder(checkout), "HEAD")
     if head.startswith("ref: "):
         name, common = head[5:], common_git_folder(checkout)
-        head = _read(os.path.join(common, name))
+        head = text_if_any(common, name)
         if not head:
-            packed = _read(os.path.join(common, "packed-refs")).split("\n")
+            packed = text_if_any(common, "packed-refs").split("\n")
             head = next((line.partition(" ")[0] for line in packed if line.endswith(" " + name)), "")
     return head if is_hash(head) else ""
 
 
 def committed_since(checkout: str, moment: float) -> bool:
     """Whether the latest move of HEAD was a commit made after then, by whomever."""
-    move, _, deed = _read(os.path.join(git_folder(checkout), "logs", "HEAD"), 2000).rpartition("\n")[2].partition("\t")
+    move, _, deed = text_if_any(git_folder(checkout), "logs", "HEAD", tail=2000).rpartition("\n")[2].partition("\t")
     seconds = "".join(move.split(" ")[-2:-1])
     return deed.startswith("commit") and seconds.isdecimal() and int(seconds) >= int(moment)
-
-
-def _read(path: str, tail: int = 16_000_000) -> str:
-    if not os.path.isfile(path):
-        return ""
-    with open(path, "rb") as file:
-        file.seek(max(0, os.path.getsize(path) - tail))
-        return file.read().decode("utf-8", "replace").strip()

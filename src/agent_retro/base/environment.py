@@ -6,6 +6,7 @@ import os
 import sys
 
 from agent_retro.base.folders import data_folder, recording_disabled
+from agent_retro.base.repository import text_if_any
 
 _NEEDED = ("msgspec", "tree_sitter_bash")
 
@@ -26,16 +27,12 @@ def note_python() -> None:
 
     That is the plugin of someone who runs retro from a clone or from pip, and any plugin just after its update.
     """
-    path, line = os.path.join(data_folder(), "python"), os.fsencode(sys.executable) + b"\n"
+    path = os.path.join(data_folder(), "python")
     try:
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                if file.read() == line:
-                    return
-        if os.path.isdir(data_folder()) and not recording_disabled():
+        if text_if_any(path) != sys.executable and os.path.isdir(data_folder()) and not recording_disabled():
             from agent_retro.base.atomic import write_atomic
 
-            write_atomic(path, line)
+            write_atomic(path, os.fsencode(sys.executable) + b"\n")
     except OSError:
         return  # in a sandbox
 

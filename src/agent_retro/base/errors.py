@@ -7,6 +7,10 @@ class RetroError(Exception):
     exit_code = 1
 
 
+class RepairedError(RetroError):
+    """The command met a damage that is mended now."""
+
+
 class NoTranscriptsError(RetroError):
     """The scope holds no session."""
 

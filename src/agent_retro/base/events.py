@@ -12,6 +12,7 @@ import sys
 import time
 
 from agent_retro.base.folders import data_folder, make_data_folder
+from agent_retro.base.formats import EVENT
 from agent_retro.base.quickjson import dumps, loads
 
 TYPE_CHECKING = False
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
-FORMAT_VERSION = 1
 MAX_LINE_BYTES = 4000
 CALLS = ("edit", "write", "shell")
 
@@ -49,7 +49,7 @@ def log_file(session: str) -> str:
 def append_events(session: str, events: Iterable[dict[str, Any]]) -> None:
     """Append events whose text is already redacted. Parallel writers lose and interleave nothing."""
     now = round(time.time(), 3)
-    lines = b"".join(_line({"v": FORMAT_VERSION, "time": now, **event}) for event in events)
+    lines = b"".join(_line({"v": EVENT.version, "time": now, **event}) for event in events)
     if not os.path.isdir(events_folder()):
         make_data_folder("events")
     append_lines(log_file(session), lines)
@@ -88,15 +88,20 @@ def _line(event: dict[str, Any]) -> bytes:
 
 def read_events(session: str) -> list[dict[str, Any]]:
     """The session's events, oldest first. Malformed lines are left out."""
-    return list(parse_events(read_log(session, 0))) if is_session_id(session) else []
+    return list(parse_events(read_log(log_file(session)))) if is_session_id(session) else []
 
 
-def read_log(session: str, offset: int) -> bytes:
+def first_event(session: str) -> dict[str, Any]:
+    """Empty if there is none."""
+    return next(parse_events(read_log(log_file(session), 0, 2 * MAX_LINE_BYTES)), {})
+
+
+def read_log(path: str, offset: int = 0, limit: int = -1) -> bytes:
     """The finished lines from a byte offset on."""
     try:
-        with open(log_file(session), "rb") as file:
+        with open(path, "rb") as file:
             file.seek(offset)
-            content = file.read()
+            content = file.read(limit)
     except (FileNotFoundError, NotADirectoryError):
         return b""
     return content[: content.rfind(b"\n") + 1]
@@ -108,7 +113,7 @@ def parse_events(content: bytes) -> Iterator[dict[str, Any]]:
             event = loads(line) if line else None
         except ValueError:
             continue
-        if type(event) is dict and event.get("v") == FORMAT_VERSION and _is_sound(event):
+        if type(event) is dict and event.get("v") == EVENT.version and _is_sound(event):
             yield event
 
 

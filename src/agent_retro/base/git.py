@@ -2,7 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import time
+from collections.abc import Iterator
+
+_deadlines: list[float] = []
+
+
+@contextlib.contextmanager
+def within(seconds: float) -> Iterator[None]:
+    """All questions in here get so long together, since a hook must not keep the user waiting."""
+    _deadlines.append(time.monotonic() + seconds)
+    try:
+        yield
+    finally:
+        _deadlines.pop()
 
 
 def git(folder: str | os.PathLike[str], *arguments: str, timeout: float = 20.0) -> str | None:
@@ -17,7 +32,7 @@ def git(folder: str | os.PathLike[str], *arguments: str, timeout: float = 20.0) 
             env={**environment, "GIT_OPTIONAL_LOCKS": "0"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=timeout,
+            timeout=min([timeout, *(deadline - time.monotonic() for deadline in _deadlines)]),
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None

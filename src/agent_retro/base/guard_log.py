@@ -9,15 +9,9 @@ from __future__ import annotations
 import os
 import time
 
-from agent_retro.base.events import (
-    FORMAT_VERSION,
-    append_lines,
-    events_folder,
-    is_session_id,
-    parse_events,
-    session_file,
-)
+from agent_retro.base.events import append_lines, events_folder, is_session_id, parse_events, read_log, session_file
 from agent_retro.base.folders import data_folder, make_data_folder
+from agent_retro.base.formats import EVENT
 from agent_retro.base.quickjson import dumps
 from agent_retro.base.snapshot import list_folder
 
@@ -38,17 +32,13 @@ def append_entries(session: str, entries: list[dict[str, Any]]) -> None:
     """Their text is already redacted."""
     if entries:
         make_data_folder("events")
-        lines = (dumps({"v": FORMAT_VERSION, "time": round(time.time(), 3), **entry}) + "\n" for entry in entries)
+        lines = (dumps({"v": EVENT.version, "time": round(time.time(), 3), **entry}) + "\n" for entry in entries)
         append_lines(session_file(session, _SUFFIX), "".join(lines).encode())
 
 
 def read_entries(session: str) -> list[dict[str, Any]]:
     """Oldest first."""
-    try:
-        with open(session_file(session, _SUFFIX), "rb") as file:
-            return list(parse_events(file.read()))
-    except (FileNotFoundError, NotADirectoryError):
-        return []
+    return list(parse_events(read_log(session_file(session, _SUFFIX))))
 
 
 def guarded_sessions() -> list[str]:

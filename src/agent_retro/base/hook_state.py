@@ -6,10 +6,11 @@ import os
 import time
 
 from agent_retro.base.errors import RetroError
-from agent_retro.base.events import FORMAT_VERSION, append_lines, parse_events
+from agent_retro.base.events import append_lines, parse_events, read_log
 from agent_retro.base.folders import TEAM_FOLDER, data_folder, make_data_folder, recording_disabled
+from agent_retro.base.formats import EVENT
 from agent_retro.base.quickjson import dumps
-from agent_retro.base.snapshot import list_folder, load_snapshot
+from agent_retro.base.snapshot import list_folder, load_snapshot, short_key
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,9 +63,21 @@ def done_today(deed: str) -> bool:
 
 def first_today(deed: str) -> bool:
     """True for exactly one caller on each local day."""
+    return _is_first(_todays(deed))
+
+
+def first_in_session(session: str, deed: str) -> bool:
+    """True for one caller in each session; for every caller where that cannot be noted."""
+    try:
+        return _is_first(state_file("days", f"{short_key(session)}-{short_key(deed)}"))
+    except OSError:
+        return True
+
+
+def _is_first(mark: str) -> bool:
     make_data_folder("hooks", "days")
     try:
-        open(_todays(deed), "xb").close()
+        open(mark, "xb").close()
     except FileExistsError:
         return False
     return True
@@ -82,14 +95,11 @@ def log_error(event_name: str, message: str) -> None:
     if os.path.exists(path) and os.path.getsize(path) > _MAX_ERROR_BYTES:
         os.replace(path, state_file("errors.old.jsonl"))
     append_lines(
-        path, dumps({"v": FORMAT_VERSION, "time": time.time(), "action": event_name, "error": message}).encode() + b"\n"
+        path, dumps({"v": EVENT.version, "time": time.time(), "action": event_name, "error": message}).encode() + b"\n"
     )
 
 
 def logged_errors() -> list[dict[str, Any]]:
     """Each has `time`, `error`, and the hook in `action`; oldest first."""
-    errors: list[dict[str, Any]] = []
-    for path in filter(os.path.isfile, map(state_file, ("errors.old.jsonl", "errors.jsonl"))):
-        with open(path, "rb") as file:
-            errors += (event for event in parse_events(file.read()) if "error" in event)
-    return errors
+    logs = map(read_log, filter(os.path.isfile, map(state_file, ("errors.old.jsonl", "errors.jsonl"))))
+    return [event for log in logs for event in parse_events(log) if "error" in event]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 
-from agent_retro.base.events import events_folder, is_session_id, log_file, parse_events, read_log
+from agent_retro.base.events import events_folder, first_event, is_session_id, log_file
 from agent_retro.base.folders import data_folder
 from agent_retro.base.snapshot import list_folder, read_record, remove
-from agent_retro.base.waiting import all_waiting, unqueue
+from agent_retro.base.waiting import all_waiting, forget_waiting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
 
 def logged_sessions() -> list[str]:
@@ -21,8 +21,7 @@ def logged_sessions() -> list[str]:
 def sessions_started_in(roots: Iterable[str]) -> list[str]:
     """The logged sessions of the project that has had these roots."""
     places = set(roots)
-    starts = {session: next(parse_events(read_log(session, 0)), {}) for session in logged_sessions()}
-    return [session for session, start in starts.items() if start.get("root") in places]
+    return [session for session in logged_sessions() if first_event(session).get("root") in places]
 
 
 def batches_folder() -> str:
@@ -30,22 +29,23 @@ def batches_folder() -> str:
     return os.path.join(data_folder(), "batches")
 
 
-def forget_logs(sessions: Iterable[str]) -> None:
-    """Delete all that the hooks and an open batch hold of these sessions."""
-    doomed = set(filter(is_session_id, sessions))
-    for session in doomed:
-        unqueue(session)
-    for name in list_folder(batches_folder()) if doomed else ():
-        batch = read_record(os.path.join(batches_folder(), name))
-        if any(work.get("id") in doomed for work in [batch, *batch.get("sessions", [])]):
-            remove(os.path.join(batches_folder(), name))
+def forget_logs(gone: Callable[[str], bool]) -> None:
     for name in list_folder(events_folder()):
-        if name.partition(".")[0] in doomed:
+        if is_session_id(session := name.partition(".")[0]) and gone(session):
             remove(os.path.join(events_folder(), name))
+
+
+def forget_batches(gone: Callable[[str], bool]) -> None:
+    for name in list_folder(batches_folder()):
+        batch = read_record(os.path.join(batches_folder(), name))
+        if any(gone(str(work.get("id"))) for work in [batch, *batch.get("sessions", [])]):
+            remove(os.path.join(batches_folder(), name))
 
 
 def prune_logs(before: float, *, even_waiting: bool = False) -> None:
     """Delete the logs that were last written before then, unless they still wait."""
     waiting = set() if even_waiting else all_waiting()
     written = {session: log_file(session) for session in logged_sessions() if session not in waiting}
-    forget_logs(name for name, path in written.items() if not os.path.isfile(path) or os.path.getmtime(path) < before)
+    old = {name for name, path in written.items() if not os.path.isfile(path) or os.path.getmtime(path) < before}
+    for forget in (forget_waiting, forget_batches, forget_logs) if old else ():
+        forget(old.__contains__)

@@ -14,6 +14,7 @@ from agent_retro.base.text import read_text
 
 INDEX_NAME = "MEMORY.md"
 _MAX_FOLDER_NAME = 200
+_JSON_COMMENT = r'("(?:\\.|[^"\\])*"?)|//.*|/\*[\s\S]*?(?:\*/|\Z)|,(?=\s*[]}])'
 
 
 class Budget(NamedTuple):
@@ -63,10 +64,11 @@ def claude_settings(checkout: str) -> dict[str, Any]:
     return merged
 
 
-def read_json_object(path: str) -> dict[str, Any]:
+def read_json_object(path: str, *, comments: bool = False) -> dict[str, Any]:
     """Another program's settings; empty where they are missing or broken, as that program would have it."""
     try:
-        settings = json.loads(read_text(path))
+        text = read_text(path)
+        settings = json.loads(re.sub(_JSON_COMMENT, r"\1", text) if comments else text)
     except (RetroError, ValueError, RecursionError):
         return {}
     return settings if isinstance(settings, dict) else {}

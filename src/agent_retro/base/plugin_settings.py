@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -43,10 +44,14 @@ def check_plugin_settings(values: dict[str, Any], source: str) -> None:
 
 def compile_settings(checkout: str) -> dict[str, Any]:
     """All that the hooks need of the settings, as plain values."""
-    values = asdict(read_settings("plugin", PluginSettings, checkout))
-    check_plugin_settings(values, "Settings")
-    # Pruning reaches the logs of every project, so one repository's file has no say in it.
-    values["keep_days"] = read_settings("plugin", PluginSettings).keep_days
+    values = own = asdict(read_settings("plugin", PluginSettings))
+    check_plugin_settings(own, settings_file())
+    # The team's file holds only thresholds, so a fault in it need stop nothing. `retro doctor` names it.
+    with contextlib.suppress(RetroError):
+        joined = asdict(read_settings("plugin", PluginSettings, checkout))
+        check_plugin_settings(joined, checkout)
+        # Pruning reaches the logs of every project, so one repository's file has no say in it.
+        values = joined | {"keep_days": own["keep_days"]}
     history = read_settings_file(settings_file()).get("history", {})
     exclude, retention = history.get("exclude", []), history.get("retention_days")
     if not isinstance(exclude, list) or not all(isinstance(entry, str) for entry in exclude):

@@ -9,9 +9,16 @@ from __future__ import annotations
 import re
 
 from agent_retro.base.secrets.named import NAMES, named_in
-from agent_retro.base.secrets.patterns import MARK, Span, compiled, looks_random
-from agent_retro.base.secrets.placed import PLACES, PROGRAMS, key_blocks_in, placed_in
-from agent_retro.base.secrets.tokens import SHORTEST_RUN, may_hold_token, tokens_in
+from agent_retro.base.secrets.nearby import nearby_in
+from agent_retro.base.secrets.patterns import DIGITS, LOWER, MARK, Span, compiled, looks_random, shape_table
+from agent_retro.base.secrets.placed import (
+    PLACES,
+    PROGRAMS,
+    TAKE_A_SECRET,
+    key_blocks_in,
+    manifest_values_in,
+    placed_in,
+)
 from agent_retro.base.text import strip_escapes
 
 TYPE_CHECKING = False
@@ -22,16 +29,16 @@ LONGEST_END = 250_000
 CUT_MARGIN = 20_000
 
 _PASSES = 4
-_GENERAL = ("key", "token", "secret", "password", "custom")
-_RUN = "x" * SHORTEST_RUN
-_RUN_SHAPE = bytes(120 if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_-.~+") else 32 for byte in range(256))
+_GENERAL = {"key": 1, "token": 1, "password": 1, "custom": 1, "secret": 2}
+_RUN = "x" * 20
+_RUN_SHAPE = shape_table({"x": LOWER + LOWER.upper() + DIGITS + "_-.~+"})
 # Each scan of the text costs about the same, so three keywords share one, on their rarest letter.
 _WITH_K = re.compile("k(?:ey|en|ie)").findall
 _K_WORDS = {"key": "key", "ken": "token", "kie": "cookie"}
-_WORDS = ("pass", "secret", "auth", "pwd")
+_WORDS = ("pass", "secret", "auth", "pw")
 _LONGER_WORDS = {"pass": "password ", "auth": "authorization"}
-_WORDS_NEAR_RANDOM_TEXT = ("bearer", "credential", "://")
-_PASSWORD_FLAG = re.compile("-(?<= -)(?:[pPau]|-[up])").search
+_WORDS_NEAR_RANDOM_TEXT = ("bearer", "cred", "://", "_pat")
+_PASSWORD_FLAG = "-(?<= -)(?:[pPa]|[a-zA-Z]{0,4}u|b |-[upbv])"
 _MOST_SEEN = 50_000
 _seen: dict[str, bool] = {}
 """Whether each long run that holds no token looks random. Paths, names and ids repeat all through a history."""
@@ -104,22 +111,32 @@ def _built_in(text: str) -> list[Span]:
         keywords += {_K_WORDS[ending] for ending in endings}
     if "@" in text and ":" in text:
         keywords += ["@", "@tcp("] if "@tcp(" in lowered else ["@"]
-    if "Y" in text and "IDENTIFIED BY" in text:
-        keywords.append("identified by")
-    if "-" in text and _PASSWORD_FLAG(text) and any(map(lowered.__contains__, PROGRAMS)):
+    if "@" in text and "sqlplus" in lowered:
+        keywords.append("sqlplus")
+    if "|" in text and ("echo " in text or "printf " in text) and any(map(lowered.__contains__, TAKE_A_SECRET)):
+        keywords.append("|")
+    if "<" in text and " <<< " in text:
+        keywords.append("<<< ")
+    if "Y" in text and "IDENTIFIED " in text:
+        keywords.append("identified ")
+    if "-" in text and compiled(_PASSWORD_FLAG).search(text) and any(map(lowered.__contains__, PROGRAMS)):
         keywords.append(" -")
     for word in keywords:
         if word in PLACES:
             spans += placed_in(text, lowered, word)
         if word in NAMES:
             spans += named_in(text, lowered, word)
+        if word == "secret" and "kind" in lowered:
+            spans += manifest_values_in(text)
         if word == "key" and "private" in lowered:
             spans += key_blocks_in(text, lowered)
-    return spans
+    return spans + nearby_in(text, plain, spans)
 
 
 def _scan_runs(text: str, shape: str, spans: list[Span]) -> bool:
     """Adds the tokens among the long runs of token characters. Returns whether any run is more than a name."""
+    import agent_retro.base.secrets.tokens as tokens  # most of a hook's commands have no such run
+
     suspect = False
     start = shape.find(_RUN)
     while start >= 0:
@@ -128,9 +145,9 @@ def _scan_runs(text: str, shape: str, spans: list[Span]) -> bool:
         random = _seen.get(run)
         if random is None:
             random = looks_random(run)
-            if may_hold_token(run, random):
+            if tokens.may_hold_token(run, random):
                 random = True
-                spans += tokens_in(text, start, end)
+                spans += tokens.tokens_in(text, start, end)
             elif len(_seen) < _MOST_SEEN and len(run) < 100:
                 _seen[run] = random
         suspect |= random
@@ -150,7 +167,7 @@ def _replace(text: str, spans: list[Span]) -> str:
     """Spans that overlap become one, named after the first and most particular."""
     pieces = []
     reached = 0
-    for start, end, kind in sorted(spans, key=lambda span: (span[0], span[2] in _GENERAL, span[2])):
+    for start, end, kind in sorted(spans, key=lambda span: (span[0], _GENERAL.get(span[2], 0), span[2])):
         if start >= reached:
             pieces += [text[reached:start], MARK, kind, "]"]
         reached = max(reached, end)

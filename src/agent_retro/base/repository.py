@@ -7,26 +7,47 @@ import os
 
 def find_checkout(folder: str) -> str | None:
     """The top of the working tree that holds the folder."""
-    folder = os.path.realpath(folder)
-    while not os.path.exists(os.path.join(folder, ".git")):
-        parent = os.path.dirname(folder)
-        if parent == folder:
+    top = folder = os.path.realpath(folder)
+    while not os.path.exists(os.path.join(top, ".git")):
+        parent = os.path.dirname(top)
+        if parent == top:
             return None
-        folder = parent
-    return folder
+        top = parent
+    # A home folder that is a repository of dotfiles does not make one project of everything in it.
+    if top != folder and top == os.path.realpath(os.path.expanduser("~")) and not _tracks(top, folder):
+        return None
+    return top
+
+
+def _tracks(checkout: str, folder: str) -> bool:
+    inside = os.fsencode(os.path.relpath(folder, checkout).replace(os.sep, "/"))
+    try:
+        with open(os.path.join(git_folder(checkout), "index"), "rb") as file:
+            # A name follows its length, of which the first byte is 0; without that, `code` is found in `.vscode`.
+            return any(before[-2:-1] == b"\0" for before in file.read().split(inside + b"/")[:-1])
+    except OSError:
+        return False
+
+
+def made_at(checkout: str) -> float:
+    """When the repository was made or cloned here, which moving it does not change; 0 if nothing says."""
+    try:
+        return os.path.getmtime(os.path.join(common_git_folder(checkout), "description"))
+    except OSError:
+        return 0.0
 
 
 def git_folder(checkout: str) -> str:
     """The folder that holds this working tree's HEAD."""
     marker = os.path.join(checkout, ".git")
-    pointer = _first_line(marker)
+    pointer = text_if_any(marker).partition("\n")[0]
     return os.path.normpath(os.path.join(checkout, pointer[7:].strip())) if pointer.startswith("gitdir:") else marker
 
 
 def common_git_folder(checkout: str) -> str:
     """The folder that all worktrees of a repository share."""
     own = git_folder(checkout)
-    return os.path.normpath(os.path.join(own, _first_line(os.path.join(own, "commondir"))))
+    return os.path.normpath(os.path.join(own, text_if_any(own, "commondir")))
 
 
 def project_root(folder: str) -> str:
@@ -60,11 +81,13 @@ def _comparable(path: str) -> str:
     return os.path.normcase(path).replace("\\", "/").rstrip("/") + "/"
 
 
-def _first_line(path: str) -> str:
-    if not os.path.isfile(path):
+def text_if_any(*parts: str | os.PathLike[str], tail: int = 16_000_000) -> str:
+    """Of a file in a repository, or of its last `tail` bytes; nothing if it is missing or cannot be read."""
+    if not os.path.isfile(path := os.path.join(*parts)):
         return ""
     try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.readline(4096).strip()
+        with open(path, "rb") as file:
+            file.seek(max(0, os.path.getsize(path) - tail))
+            return file.read().decode("utf-8", "replace").replace("\r\n", "\n").strip()
     except OSError:
         return ""

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import TEAM_FOLDER, data_folder
+from agent_retro.base.formats import SETTINGS
 from agent_retro.base.text import read_text
 from agent_retro.base.toml import MAX_TOML_BYTES, parse_toml
 
-FORMAT_VERSION = 1
 TABLES = ("history", "privacy", "judge", "plugin", "pushback")
 Table = TypeVar("Table")
 
@@ -39,19 +39,21 @@ def read_settings(name: str, table: type[Table], checkout: str | os.PathLike[str
     """
     values: dict[str, Any] = {}
     for path in [*([team_settings_file(checkout)] if checkout else []), settings_file()]:
-        for key, value in read_table(path, name, table).items():
+        for key, value in read_table(path, name, table, strict=path == settings_file()).items():
             values[key] = values.get(key, ()) + value if isinstance(value, tuple) else value
     return table(**values)
 
 
-def read_table(path: str, name: str, table: type[Any]) -> dict[str, Any]:
-    """What one file sets in `[name]`, checked against the dataclass."""
+def read_table(path: str, name: str, table: type[Any], *, strict: bool = True) -> dict[str, Any]:
+    """What one file sets in `[name]`, checked against the dataclass. A teammate's newer retro may know more keys."""
     written = read_settings_file(path).get(name, {})
     if not isinstance(written, dict):
         raise RetroError(f"{path}: `{name}` must be a table, written as [{name}].")
     defaults = {field.name: field.default for field in dataclasses.fields(table)}
     values = {}
     for key, value in written.items():
+        if key not in defaults and not strict:
+            continue
         if key not in defaults:
             raise RetroError(f"{path}: [{name}] has no setting `{key}`. It has: {', '.join(defaults)}.")
         expected = type(defaults[key])
@@ -69,12 +71,9 @@ def read_settings_file(path: str) -> dict[str, Any]:
     if not os.path.lexists(path):
         return {}
     try:
-        settings = parse_toml(read_text(path, limit=MAX_TOML_BYTES))
+        settings = SETTINGS.upgraded(parse_toml(read_text(path, limit=MAX_TOML_BYTES)), path)
     except ValueError as error:
         raise RetroError(f"{path} is not valid TOML: {error}.") from error
-    version = settings.pop("version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
-        raise RetroError(f"{path} has format version {version!r}; this retro reads {FORMAT_VERSION}. Update retro.")
     for key, value in settings.items():
         if not isinstance(value, dict):
             raise RetroError(f"{path}: `{key}` stands outside any table. Put it under a heading such as [history].")

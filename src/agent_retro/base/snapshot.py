@@ -5,20 +5,14 @@ from __future__ import annotations
 import binascii
 import os
 
-from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import data_folder, make_data_folder, recording_disabled
+from agent_retro.base.formats import HOOK_RECORD
 from agent_retro.base.quickjson import dumps, loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
-
-FORMAT_VERSION = 1
-
-
-class NewerFormatError(RetroError):
-    """The file is left as it is."""
 
 
 def read_record(path: str) -> dict[str, Any]:
@@ -28,10 +22,8 @@ def read_record(path: str) -> dict[str, Any]:
             record = loads(file.read().decode("utf-8"))
     except (OSError, ValueError):
         return {}
-    version = record.pop("version", None) if isinstance(record, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise NewerFormatError(f"{path} has format version {version}; this retro reads {FORMAT_VERSION}. Update retro.")
-    return dict(record) if version == FORMAT_VERSION else {}
+    sound = isinstance(record, dict) and isinstance(record.get("version"), int) and record["version"] > 0
+    return HOOK_RECORD.upgraded(record, path) if sound else {}
 
 
 def write_record(path: str, record: dict[str, Any]) -> None:
@@ -42,7 +34,7 @@ def write_record(path: str, record: dict[str, Any]) -> None:
     draft = f"{path}.{os.getpid()}.tmp"
     try:
         with open(draft, "wb") as file:
-            file.write(dumps({"version": FORMAT_VERSION, **record}).encode())
+            file.write(dumps({"version": HOOK_RECORD.version, **record}).encode())
         os.replace(draft, path)
     except OSError:
         remove(draft)
@@ -72,7 +64,7 @@ def short_key(text: str) -> str:
 
 def load_snapshot(name: str, sources: Sequence[str], build: Callable[[], Any]) -> Any:
     """What `build` returns, as JSON, remembered until one of the source files appears, changes or goes."""
-    stamps = [[source, *stamp] for source in sources if (stamp := _stamp(source))]
+    stamps = [[source, *stamp] for source in sources if (stamp := file_stamp(source))]
     key = short_key("\0".join(str(stamp[0]) for stamp in stamps))
     path = os.path.join(data_folder(), "snapshots", f"{name}-{key}.json")
     stored = read_record(path)
@@ -87,7 +79,7 @@ def load_snapshot(name: str, sources: Sequence[str], build: Callable[[], Any]) -
     return value
 
 
-def _stamp(path: str) -> list[int]:
+def file_stamp(path: str) -> list[int]:
     try:
         status = os.stat(path)
     except OSError:

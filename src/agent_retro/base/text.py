@@ -16,37 +16,42 @@ if TYPE_CHECKING:
 
 MAX_TEXT_FILE_BYTES = 8 * 1024 * 1024
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+STRAY_BYTES = "retro-stray-bytes"
+"""The `errors` of a decoding in which a byte that is not UTF-8 stands for its letter in Windows-1252."""
 _ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
-def marked_encoding(head: bytes) -> str | None:
-    """The encoding that a byte order mark names, or that the zero bytes of unmarked UTF-16 betray."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
-        return "utf-16-le"
-    if len(head) >= 4 and head[1] and head[3] and not head[0] and not head[2]:
-        return "utf-16-be"
-    return None
+class _Lazy:
+    """A pattern that is compiled at its first use: a run that finds nothing new uses few, and some take 4 ms."""
+
+    def __init__(self, source: str, flags: int = 0) -> None:
+        self._source, self._flags = source, flags
+
+    def __getattr__(self, name: str) -> Any:
+        return vars(self).setdefault(name, getattr(re.compile(self._source, self._flags), name))
+
+
+lazy_pattern: Callable[..., re.Pattern[str]] = _Lazy  # type: ignore[assignment]
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(STRAY_BYTES, _as_windows_1252)
 
 
 def decode_text(content: bytes) -> str:
-    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with every line ending as a line feed."""
-    encoding = marked_encoding(content)
-    try:
-        text = content.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        text = content.decode(encoding or "cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """UTF-8, UTF-16, UTF-32 or Windows-1252, with every line ending as a line feed.
+
+    Nothing is guessed from the letters: libraries that do so take a short file for Chinese, and none reads UTF-8 with
+    one stray byte.
+    """
+    import json
+
+    return content.decode(json.detect_encoding(content), STRAY_BYTES).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: str | os.PathLike[str], *, limit: int = MAX_TEXT_FILE_BYTES) -> str:
@@ -61,6 +66,12 @@ def read_text(path: str | os.PathLike[str], *, limit: int = MAX_TEXT_FILE_BYTES)
             return decode_text(file.read())
     except OSError as error:
         raise RetroError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def lowered_in_place(text: str) -> str:
+    """As long as the text, so that positions hold for both. A few letters have a longer lower case."""
+    lowered = text.lower()
+    return lowered if len(lowered) == len(text) else text.encode("ascii", "replace").decode().lower()
 
 
 def strip_escapes(text: str) -> str:

@@ -9,6 +9,10 @@ from agent_retro.base.events import is_session_id
 from agent_retro.base.folders import data_folder
 from agent_retro.base.snapshot import list_folder, read_record, remove, short_key, write_record
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 
 def _top() -> str:
     return os.path.join(data_folder(), "waiting")
@@ -41,6 +45,7 @@ def all_waiting() -> set[str]:
     return {session for key in list_folder(_top()) for session in list_folder(os.path.join(_top(), key))}
 
 
-def unqueue(session: str) -> None:
+def forget_waiting(gone: Callable[[str], bool]) -> None:
     for key in list_folder(_top()):
-        remove(os.path.join(_top(), key, session))
+        for session in filter(gone, list_folder(os.path.join(_top(), key))):
+            remove(os.path.join(_top(), key, session))

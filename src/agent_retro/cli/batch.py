@@ -10,7 +10,7 @@ import click
 from agent_retro.base.logs import logged_sessions
 from agent_retro.base.projects import find_project
 from agent_retro.base.text import decode_text
-from agent_retro.cli.opening import open_history
+from agent_retro.cli.open_history import open_history
 from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import current_session, reads_history
 from agent_retro.history.history import History

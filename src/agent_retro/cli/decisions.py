@@ -11,14 +11,15 @@ import click
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.projects import Project, find_project
-from agent_retro.lessons.model import Proposal
-from agent_retro.lessons.store import find_proposal
+from agent_retro.cli.options import together
+from agent_retro.proposals.model import Proposal
+from agent_retro.proposals.store import find_proposal
 from agent_retro.views.output import echo, print_json
 from agent_retro.views.proposal import proposal_json
 from agent_retro.views.suggestions import carrying, place_words
 
 # A proposal carries its evidence. The flags that found it may still be repeated, as scripts and agents will.
-_SCOPE_FLAGS = (
+_scope_flags = together(
     click.option("--from", "sources", multiple=True, hidden=True),
     click.option("--all-projects", is_flag=True, hidden=True),
     click.option("--all", is_flag=True, hidden=True, expose_value=False),
@@ -33,9 +34,7 @@ def ignores_scope(command: Callable[..., None]) -> Callable[..., None]:
         with carrying(place_words(sources, all_projects)):
             command(*arguments, **others)
 
-    for option in _SCOPE_FLAGS:
-        option(with_flags)
-    return with_flags
+    return _scope_flags(with_flags)
 
 
 def decide_each(
@@ -56,7 +55,7 @@ def decide_each(
         try:
             done.append(decide(project, name))
         except RetroError as error:
-            earlier = f"\nBefore it, {', '.join(one.id for one in done)} went through." if done else ""
+            earlier = f"\nBefore it, {', '.join(decided.id for decided in done)} went through." if done else ""
             raise RetroError(f"{error}{earlier}") from error
         if not as_json:
             echo("\n" * (len(done) > 1) + text(done[-1]))

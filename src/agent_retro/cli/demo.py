@@ -10,45 +10,40 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import click
-from click.shell_completion import CompletionItem, ShellComplete
 
+from agent_retro.base.aliases import with_command
 from agent_retro.base.errors import RetroError
-from agent_retro.cli.main import NAMES, retro, with_command
-from agent_retro.cli.opening import open_history
+from agent_retro.cli.main import NAMES, retro
+from agent_retro.cli.open_history import open_history
 from agent_retro.cli.options import json_option
 from agent_retro.demo.stage import Demo, build_demo
+from agent_retro.demo.story import story_text
+from agent_retro.guards.acceptance import list_guards
+from agent_retro.guards.replay import replay
 from agent_retro.history.scope import Scope
-from agent_retro.lessons.follow_up import follow_lessons
-from agent_retro.lessons.guards.acceptance import list_guards
-from agent_retro.lessons.guards.replay import replay
-from agent_retro.lessons.page import gather_page
+from agent_retro.judge.answers import read_answer, take_answer
+from agent_retro.judge.pages import next_page
+from agent_retro.retrospective.follow_up import follow_lessons
+from agent_retro.retrospective.page import gather_page
+from agent_retro.state.stores import OBSERVATIONS
 from agent_retro.views.demo import demo_json, demo_lines, kept_lines
 from agent_retro.views.output import echo, print_json, remark, rewording
-from agent_retro.views.page import PAGE_ITEMS
 
 _PATH_OPTIONS = ("--out", "--file", "--from")
 _DECIDING = (
     *("propose", "dismiss", "finish", "label", "batch", "interview", "next", "track", "compact", "update"),
-    *("approve", "set", "disable", "remove"),
+    *("review", "approve", "set", "disable", "remove"),
 )
 _AFRESH = "Without --keep the demo starts afresh, with no proposals. Give the --keep that was shown with this one."
 _SUGGESTION = re.compile(rf"(?<![\w/.-])retro(?= (?:{'|'.join(sorted(set(NAMES) - {'demo'}))})\b| --|`)")
 
 
-def _complete(context: click.Context, parameter: click.Parameter, typed: str) -> list[CompletionItem]:
-    """Commands only: any id would be the user's own, and none of the demo's."""
-    words = list(context.params.get("arguments") or ())
-    if words and not isinstance(retro.get_command(context, words[0]), click.Group):
-        return []
-    return [one for one in ShellComplete(retro, {}, "retro", "").get_completions(words, typed) if one.value != "demo"]
-
-
 @click.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
 @click.option("--keep", type=click.Path(path_type=Path), metavar="DIR", help="Leave the demo here, or go on with it.")
 @json_option
-@click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[COMMAND]...", shell_complete=_complete)
+@click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="[COMMAND]...")
 @click.pass_context
-def command(context: click.Context, keep: Path | None, as_json: bool, arguments: tuple[str, ...]) -> None:
+def command(context: click.Context, keep: Path | None, as_json: bool, words: tuple[str, ...]) -> None:
     """Try retro on a made-up history: its retrospective, or any other command. None of your data is touched.
 
     \b
@@ -58,7 +53,6 @@ def command(context: click.Context, keep: Path | None, as_json: bool, arguments:
       retro demo report --open
       retro demo --keep playground
     """
-    words, keep = _without_keep(arguments, keep)
     # What such a command leaves is the next one's subject, so the demo has to outlive it.
     lasting = not keep and bool(set(words[:2]) & set(_DECIDING) or "--open" in words) and "--dry-run" not in words
     with contextlib.ExitStack() as removal:
@@ -71,6 +65,7 @@ def command(context: click.Context, keep: Path | None, as_json: bool, arguments:
         demo = build_demo(folder)
         try:
             with demo.entered(), _leading_back(kept if keep or lasting else "retro demo"):
+                _replay_judge()
                 if inner:
                     inner()
                 else:
@@ -84,25 +79,18 @@ def command(context: click.Context, keep: Path | None, as_json: bool, arguments:
             remark(f"\nThis demo stays in a temporary folder. To go on with it: {kept}")
 
 
-def _without_keep(arguments: Sequence[str], keep: Path | None) -> tuple[list[str], Path | None]:
-    """--keep may also follow the other command."""
-    words: list[str] = []
-    rest = iter(arguments)
-    for word in rest:
-        option, equals, value = word.partition("=")
-        if option != "--keep" or "--" in words:
-            words.append(word)
-        elif folder := value if equals else next(rest, ""):
-            keep = Path(folder)
-        else:
-            raise click.UsageError("--keep takes a folder.")
-    return words, keep
+def _replay_judge() -> None:
+    """Once for a demo: a recorded answer goes through the same proof as any other."""
+    if not OBSERVATIONS.path().exists():
+        with open_history(Scope(), quiet=True) as history:
+            page, _ = next_page(history, ())
+            take_answer(history, read_answer(story_text("answer.json")) | {"page": page and page.id})
 
 
 def _show(kept: Demo | None, as_json: bool) -> None:
     with open_history(Scope(), quiet=True) as history:
-        page, followed = gather_page(history, PAGE_ITEMS), follow_lessons(history)
-        replays = {one.guard.name: replay(history, one.guard.trigger) for one in list_guards(history.project)}
+        page, followed = gather_page(history), follow_lessons(history)
+        replays = {known.guard.name: replay(history, known.guard.enforced) for known in list_guards(history.project)}
         if as_json:
             print_json(demo_json(page, followed, replays, kept))
         else:

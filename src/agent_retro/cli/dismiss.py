@@ -5,12 +5,15 @@ import click
 from agent_retro.base.text import count
 from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import reads_history
-from agent_retro.findings.lookup import find_finding
+from agent_retro.findings.model import Finding
 from agent_retro.history.history import History
-from agent_retro.lessons import approval
-from agent_retro.lessons.dismissals import dismissal_of, list_dismissals
-from agent_retro.lessons.store import find_proposal, list_proposals
-from agent_retro.views.output import date, echo, iso_time, print_json
+from agent_retro.proposals import approval
+from agent_retro.proposals.dismissals import dismissal_of, dismissals_in_force
+from agent_retro.proposals.model import Proposal
+from agent_retro.proposals.store import list_proposals
+from agent_retro.retrospective.lookup import look_up
+from agent_retro.retrospective.rules import rule_dismissal
+from agent_retro.views.output import date, iso_time, print_result
 
 
 @click.command()
@@ -23,7 +26,7 @@ from agent_retro.views.output import date, echo, iso_time, print_json
 def command(
     history: History, names: tuple[str, ...], reason: str, restore: bool, only_list: bool, as_json: bool
 ) -> None:
-    """Put findings or proposals away. A finding returns by itself only with substantially new evidence.
+    """Put findings, rules or proposals away. A finding returns by itself only with substantially new evidence.
 
     \b
     Examples:
@@ -32,35 +35,39 @@ def command(
     """
     if bool(names) == only_list:
         raise click.UsageError("Name a finding or a proposal, or give --list alone.")
+    sessions = {session.id for session in history.sessions()}
     if only_list:
-        return _list(history, as_json)
+        return _list(history, sessions, as_json)
     if restore:
-        done = {approval.restore(history.project, name): "is back" for name in names}
+        done = {approval.restore(history.project, name, sessions): "is back" for name in names}
     else:
         done = _dismiss(history, names, " ".join(reason.split()))
-    if as_json:
-        return print_json({"restored" if restore else "dismissed": list(done)})
-    return echo("\n".join(f"{name} {outcome}." for name, outcome in done.items()))
+    lines = (f"{name} {outcome}." for name, outcome in done.items())
+    return print_result(as_json, {"restored" if restore else "dismissed": list(done)}, *lines)
 
 
 def _dismiss(history: History, names: tuple[str, ...], reason: str) -> dict[str, str]:
-    project = history.project
-    dismissals = [dismissal_of(find_finding(history, name), reason) for name in names if name.startswith("f-")]
-    proposals = [find_proposal(project, name).id for name in names if not name.startswith("f-")]
-    done = {approval.dismiss(project, name, reason).id: "is dismissed" for name in dict.fromkeys(proposals)}
-    for dismissal in dismissals:
-        approval.dismiss_finding(project, dismissal)
-        done[dismissal.finding] = (
-            f"is dismissed, until it happens in {count(dismissal.sessions_to_return, 'more session')}"
-        )
+    """A wrong name stops all. Proposals go first, since a finding takes those that wait for it along."""
+    subjects = {subject.id: subject for subject in (look_up(history, name) for name in names)}
+    done = {}
+    for subject in sorted(subjects.values(), key=lambda subject: not isinstance(subject, Proposal)):
+        if isinstance(subject, Proposal):
+            done[approval.dismiss(history.project, subject.id, reason).id] = "is dismissed"
+        else:
+            dismissal = (
+                dismissal_of(subject, reason) if isinstance(subject, Finding) else rule_dismissal(subject, reason)
+            )
+            approval.dismiss_finding(history.project, dismissal)
+            done[subject.id] = (
+                f"is dismissed, until it happens in {count(dismissal.sessions_to_return, 'more session')}"
+            )
     return done
 
 
-def _list(history: History, as_json: bool) -> None:
-    rows = [(one.finding, one.time, one.reason) for one in list_dismissals(history.project)]
-    proposals = list_proposals(history.project)
-    rows += [(one.id, one.changed, one.journal[-1].reason) for one in proposals if one.state == "dismissed"]
-    if as_json:
-        print_json({"dismissed": [{"id": name, "time": iso_time(time), "reason": why} for name, time, why in rows]})
-    else:
-        echo("\n".join(f"{name}  {date(time)}  {why}".rstrip() for name, time, why in rows) or "Nothing is dismissed.")
+def _list(history: History, sessions: set[str], as_json: bool) -> None:
+    rows = [(made.finding, made.time, made.reason) for made in dismissals_in_force(history.project, sessions)]
+    dismissed = (proposal for proposal in list_proposals(history.project) if proposal.state == "dismissed")
+    rows += [(proposal.id, proposal.changed, proposal.journal[-1].reason) for proposal in dismissed]
+    listed = [{"id": name, "time": iso_time(time), "reason": why} for name, time, why in rows]
+    text = "\n".join(f"{name}  {date(time)}  {why}".rstrip() for name, time, why in rows)
+    print_result(as_json, {"dismissed": listed}, text or "Nothing is dismissed.")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from agent_retro.base.errors import RetroError
 from agent_retro.base.text import count
 from agent_retro.cli.options import json_option
+from agent_retro.cli.saving import check_out
 from agent_retro.cli.scope import reads_history
 from agent_retro.export.anonymity import pseudonym
 from agent_retro.export.bundle import Line, bundle_lines
@@ -16,7 +16,6 @@ from agent_retro.export.files import write_lines, write_part
 from agent_retro.export.tables import COLUMNS, parts
 from agent_retro.findings.retrospective import find_all
 from agent_retro.history.history import History
-from agent_retro.transcripts.bundle import FORMAT
 from agent_retro.views.output import echo, print_json
 
 
@@ -60,8 +59,7 @@ def _bundle(history: History, out: Path | None, full: bool, as_json: bool) -> No
     path = (out or Path.cwd()).expanduser().absolute()
     if path.is_dir():
         path /= f"{history.project.name}-{pseudonym(history.project)}.retro.jsonl"
-    if path.is_file() and path.stat().st_size and not _is_bundle(path):
-        raise RetroError(f"{path} exists and is not a bundle, so it was left alone. Give --out another path.")
+    check_out(path)
     kinds: collections.Counter[str] = collections.Counter()
 
     def counted() -> Iterator[Line]:
@@ -78,8 +76,3 @@ def _bundle(history: History, out: Path | None, full: bool, as_json: bool) -> No
     echo(f"Wrote {path}: {count(kinds['session'], 'session')}, {held}.")
     echo("It is plain text. Read it before you send it, and delete any line that you would keep to yourself.")
     echo("Whoever receives it runs `retro --from FOLDER` on the folder that holds everyone's bundles.")
-
-
-def _is_bundle(path: Path) -> bool:
-    with open(path, "rb") as file:
-        return FORMAT.encode() in file.read(100)

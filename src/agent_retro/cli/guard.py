@@ -6,27 +6,26 @@ from typing import Any
 import click
 
 from agent_retro.base.errors import RetroError
-from agent_retro.base.guard_log import give_pass
 from agent_retro.base.paths import from_top, portable
 from agent_retro.base.projects import Project, find_project
-from agent_retro.base.text import one_line
+from agent_retro.cli.drafts import shown_guard
 from agent_retro.cli.groups import ListsByDefault
 from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import reads_history
 from agent_retro.cli.trigger_options import trigger_options, written_trigger
+from agent_retro.guards import acceptance
+from agent_retro.guards.acceptance import Mode, Standing, find_guard, list_guards
+from agent_retro.guards.drafting import draft_guard
+from agent_retro.guards.files import failed_examples, fires_on, read_guard
+from agent_retro.guards.firings import list_firings
+from agent_retro.guards.replay import deny, replay
 from agent_retro.history.history import History
-from agent_retro.lessons.applied import list_lessons
-from agent_retro.lessons.follow_up import find_lesson, follow_guards
-from agent_retro.lessons.guards import acceptance
-from agent_retro.lessons.guards.acceptance import Mode, Standing, find_guard, list_guards
-from agent_retro.lessons.guards.files import failed_examples, fires_on, guard_name, make_guard, read_guard
-from agent_retro.lessons.guards.firings import list_firings
-from agent_retro.lessons.guards.replay import replay
+from agent_retro.retrospective.follow_up import follow_guards
+from agent_retro.retrospective.lookup import guard_fields
 from agent_retro.triggers.model import Act
+from agent_retro.triggers.remedies import sparing
 from agent_retro.views import guards as view
-from agent_retro.views.output import echo, print_json, remark
-
-_SHOWN = 20
+from agent_retro.views.output import print_result, remark
 
 
 @click.group(cls=ListsByDefault)
@@ -54,7 +53,7 @@ def list_(history: History, as_json: bool) -> None:
     problems: list[str] = []
     records = follow_guards(history.project, problems, history)
     data = {"guards": list(map(view.record_json, records)), "problems": problems}
-    (_print_enforced if records else _print)(as_json, data, view.list_lines(records, problems))
+    _print_enforced(as_json, data, view.list_lines(records, problems), acts=bool(records))
 
 
 @command.command()
@@ -72,10 +71,10 @@ def show(name: str, as_json: bool) -> None:
 
 
 @command.command("replay")
-@click.argument("name", required=False)
+@click.argument("name", metavar="[NAME|ID]", required=False)
 @trigger_options
-@click.option("--lesson", metavar="ID", help="The trigger of this lesson.")
-@click.option("--limit", type=click.IntRange(min=1), default=_SHOWN, help="List so many matches; JSON has all.")
+@click.option("--lesson", metavar="ID", help="The same as ID.")
+@click.option("--limit", type=click.IntRange(min=1), default=20, help="List so many matches; JSON has all.")
 @json_option
 @reads_history
 def replay_(history: History, name: str | None, lesson: str | None, limit: int, as_json: bool, **given: Any) -> None:
@@ -87,50 +86,49 @@ def replay_(history: History, name: str | None, lesson: str | None, limit: int, 
     """
     written = written_trigger(**given)
     if sum(map(bool, (name, lesson, written))) != 1:
-        raise click.UsageError("Give one of: a guard's name, --command, --trigger, --file or --lesson.")
-    if name:
-        trigger = find_guard(history.project, name).guard.trigger
+        raise click.UsageError("Give one of: a guard's name, an id, --command, --trigger, --file or --lesson.")
+    known = [standing.guard.name for standing in list_guards(history.project)]
+    if name and (name in known or not name.startswith(("f-", "p-", "r-"))):
+        trigger = find_guard(history.project, name).guard.enforced
     else:
-        trigger = written["trigger"] if written else _trigger_of(history.project, lesson or "")
+        fields = _with_trigger(history, name or lesson, written)
+        trigger = sparing(fields["trigger"], str(fields.get("reason", "")))
     replayed = replay(history, trigger)
-    _print(as_json, view.replay_json(replayed), view.replay_lines(history, replayed, limit))
+    lines = view.replay_lines(history, replayed, limit) + view.better_guard_lines(trigger)
+    print_result(as_json, view.replay_json(replayed), *lines)
 
 
 @command.command()
+@click.argument("subject", metavar="[ID]", required=False)
 @trigger_options
 @click.option("--reason", metavar="TEXT", help="What the agent should do instead.")
 @click.option("--name", metavar="NAME", help="By default the file's name, or a few words of the trigger.")
-@click.option("--lesson", metavar="ID", help="The lesson that it enforces, whose trigger and text are the defaults.")
+@click.option("--lesson", metavar="ID", help="The same as ID.")
 @json_option
 @reads_history(required=False)
 def propose(
-    history: History, reason: str | None, name: str | None, lesson: str | None, as_json: bool, **given: Any
+    history: History, subject: str | None, reason: str | None, name: str | None, as_json: bool, **given: Any
 ) -> None:
     """Draft a guard and replay it. It does nothing until it is approved.
 
+    ID is that of a finding, a rule, a proposal or a lesson, whose trigger and wording are then the defaults.
+
     \b
-    Example:
+    Examples:
+      retro guard propose f-3fa2c1
       retro guard propose --command 'pip install' --reason 'Use `uv add`.'
     """
-    project, written = history.project, written_trigger(**given)
-    if lesson:
-        enforced = find_lesson(list_lessons(project, problems=[]), lesson)
-        written = {
-            "reason": enforced.text,
-            **(written or {"trigger": _trigger_of(project, lesson)}),
-            "lesson": enforced.id,
-        }
-    if not written:
-        raise click.UsageError("Give one of --command, --trigger, --file and --lesson.")
-    if not (reason or given["file"] or lesson):
+    subject, file = given.pop("lesson") or subject, given["file"]
+    fields = _with_trigger(history, subject, written_trigger(**given)) | ({"reason": reason} if reason else {})
+    if "reason" not in fields and not file:
         raise click.UsageError("Give a --reason that tells the agent what to do instead.")
-    taken = [one.guard.name for one in list_guards(project) if one.state != "waiting" or one.guard.team]
-    name = name or (given["file"].stem if given["file"] else guard_name(written["trigger"], taken))
-    guard = make_guard(name, written | ({"reason": reason} if reason else {}), str(given["file"] or "The guard"))
-    if given["file"] and not reason and not lesson:
-        guard = read_guard(given["file"], name)  # with its comments
-    acceptance.propose_guard(project, guard)
-    _with_replay(history, find_guard(project, name), as_json)
+    if file and not reason and not subject:
+        guard = read_guard(file, name or file.stem)  # with its comments
+    else:
+        guard = draft_guard(history.project, fields, name or (file.stem if file else ""), str(file or "The guard"))
+    acceptance.propose_guard(history.project, guard)
+    data, lines = shown_guard(history, guard.name)
+    _print_enforced(as_json, data, lines + view.better_guard_lines(guard.trigger))
 
 
 @command.command()
@@ -145,8 +143,8 @@ def approve(history: History, name: str, team: bool, as_json: bool) -> None:
     Example:
       retro guard approve git-stash --team
     """
-    guard = find_guard(history.project, name).guard
-    _with_replay(history, acceptance.approve_guard(history.project, guard, share=team), as_json)
+    acceptance.approve_guard(history.project, find_guard(history.project, name).guard, share=team)
+    _print_enforced(as_json, *shown_guard(history, name))
 
 
 @command.command("set")
@@ -162,17 +160,10 @@ def set_(history: History, name: str, mode: Mode, force: bool, as_json: bool) ->
     Example:
       retro guard set git-stash deny
     """
-    standing = find_guard(history.project, name)
-    if mode == "deny" and standing.mode in ("warn", "ask") and not force:
-        replayed = replay(history, standing.guard.trigger)
-        if not replayed.sessions_searched:
-            raise RetroError(f"{view.NO_SESSIONS} To deny without one, add --force.")
-        if not replayed.clean:
-            raise RetroError(
-                f"On replay {len(replayed.wrong)} of its {len(replayed.matches)} blocks are likely false: "
-                f"`retro guard replay {name}` lists them. Narrow the trigger, or add --force."
-            )
-    _report(acceptance.change_guard(history.project, name, mode=mode), as_json)
+    if mode == "deny":
+        _report(deny(history, name, force=force), as_json)
+    else:
+        _report(acceptance.change_guard(history.project, name, mode=mode), as_json)
 
 
 @command.command()
@@ -212,7 +203,7 @@ def remove(name: str, as_json: bool) -> None:
       retro guard remove git-stash
     """
     files = acceptance.remove_guard(_project(), name)
-    _print(as_json, {"removed": name, "files": files}, [f"Removed {name}.", *(f"Deleted {path}" for path in files)])
+    print_result(as_json, {"removed": name, "files": files}, f"Removed {name}.", *(f"Deleted {path}" for path in files))
 
 
 @command.command()
@@ -225,13 +216,8 @@ def allow(names: tuple[str, ...], as_json: bool) -> None:
     Example:
       retro guard allow git-stash
     """
-    project = _project()
-    for standing in [find_guard(project, name) for name in names]:
-        if standing.state != "active":
-            raise RetroError(f"{standing.guard.name} is {standing.state}, so it stops nothing.")
-    for name in names:
-        give_pass(project.id, name)
-    _print(as_json, {"allowed": names}, [f"The next call passes {', '.join(names)}, if it comes within the hour."])
+    acceptance.allow_once(_project(), names)
+    print_result(as_json, {"allowed": names}, f"The next call passes {', '.join(names)}, if it comes within the hour.")
 
 
 @command.command()
@@ -251,22 +237,20 @@ def test(line: str | None, read: str | None, edit: str | None, added: str, as_js
     problems: list[str] = []
     standings = list_guards(project, problems)
     if line is None and not read and not edit:
-        problems += [wrong for one in standings for wrong in failed_examples(one.guard)]
-        examples = sum(len(one.guard.matches) + len(one.guard.passes) for one in standings)
-        _print(
-            as_json, {"examples": examples, "problems": problems}, problems or [view.examples_line(standings, examples)]
-        )
+        problems += [wrong for standing in standings for wrong in failed_examples(standing.guard)]
+        examples = sum(len(standing.guard.matches) + len(standing.guard.passes) for standing in standings)
+        lines = problems or [view.examples_line(standings, examples)]
+        print_result(as_json, {"examples": examples, "problems": problems}, *lines)
         return 1 if problems else 0
     tops, cwd = (portable(os.fspath(project.checkout)),), os.getcwd()
     sort = "shell" if line is not None else "read" if read else "edit"
     act = Act(
         sort, line or "", path=read or edit or "", added=added, cwd=cwd, locate=lambda path: from_top(path, cwd, tops)
     )
-    fired = [one for one in standings if fires_on(one.guard, act)]
+    fired = [standing for standing in standings if fires_on(standing.guard, act)]
     for problem in problems:
         remark(problem)
-    show_fired = _print_enforced if fired else _print
-    show_fired(as_json, {"fires": list(map(view.standing_json, fired))}, view.fired_lines(fired))
+    _print_enforced(as_json, {"fires": list(map(view.standing_json, fired))}, view.fired_lines(fired), acts=bool(fired))
     return 0
 
 
@@ -282,40 +266,27 @@ def log(name: str | None, limit: int, as_json: bool) -> None:
       retro guard log git-stash
     """
     firings = [firing for firing in list_firings(_project()) if name in (None, firing.guard)][-limit:]
-    _print(as_json, {"firings": list(map(view.firing_json, firings))}, view.log_lines(firings))
+    print_result(as_json, {"firings": list(map(view.firing_json, firings))}, *view.log_lines(firings))
 
 
 def _project() -> Project:
     return find_project(os.getcwd())
 
 
-def _trigger_of(project: Project, name: str) -> dict[str, Any]:
-    lesson = find_lesson(list_lessons(project, problems=[]), name)
-    if not lesson.trigger:
-        raise RetroError(
-            f"{lesson.id} ({one_line(lesson.text, 60)}) has no trigger. `retro lessons track` gives it one."
-        )
-    return lesson.trigger
-
-
-def _with_replay(history: History, standing: Standing, as_json: bool) -> None:
-    replayed = replay(history, standing.guard.trigger)
-    lines = view.guard_lines(standing, view.replay_lines(history, replayed, _SHOWN // 2), deniable=replayed.clean)
-    _print_enforced(as_json, {**view.standing_json(standing), "replay": view.replay_json(replayed)}, lines)
+def _with_trigger(history: History, subject: str | None, written: dict[str, Any]) -> dict[str, Any]:
+    fields = (guard_fields(history, subject) if subject else {}) | written
+    if "trigger" in fields:
+        return fields
+    if subject:
+        raise RetroError(f"{subject} has no trigger. Say what to stop with --command or --trigger.")
+    raise click.UsageError("Give an id, --command, --trigger or --file.")
 
 
 def _report(standing: Standing, as_json: bool) -> None:
     _print_enforced(as_json, view.standing_json(standing), [view.standing_line(standing)])
 
 
-def _print_enforced(as_json: bool, data: dict[str, Any], lines: list[str]) -> None:
+def _print_enforced(as_json: bool, data: dict[str, Any], lines: list[str], *, acts: bool = True) -> None:
     """For whatever says that a guard acts: it does so only through the plugin's hook."""
     warning = view.unenforced_lines(_project())
-    _print(as_json, {**data, "enforced": not warning}, lines + warning)
-
-
-def _print(as_json: bool, data: dict[str, Any], lines: list[str]) -> None:
-    if as_json:
-        print_json(data)
-    else:
-        echo("\n".join(lines))
+    print_result(as_json, {**data, "enforced": not warning}, *lines, *warning * acts)

@@ -5,8 +5,9 @@ import click
 from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import recording_disabled
 from agent_retro.base.text import count
-from agent_retro.cli.opening import open_history
+from agent_retro.cli.open_history import open_history
 from agent_retro.cli.options import json_option
+from agent_retro.cli.scope import from_option, source_paths
 from agent_retro.history.scope import Scope
 from agent_retro.views.output import echo, print_json
 from agent_retro.views.sessions import coverage_lines
@@ -15,8 +16,9 @@ from agent_retro.views.sessions import coverage_lines
 @click.command()
 @click.option("--all-projects", is_flag=True, help="Every project, not only this one.")
 @click.option("--quiet", is_flag=True, help="Print nothing but errors.")
+@from_option
 @json_option
-def command(all_projects: bool, quiet: bool, as_json: bool) -> None:
+def command(all_projects: bool, quiet: bool, sources: tuple[str, ...], as_json: bool) -> None:
     """Update the stored history now.
 
     Every reading command does this for itself. Run it from a scheduler to keep transcripts from expiring unread.
@@ -25,7 +27,7 @@ def command(all_projects: bool, quiet: bool, as_json: bool) -> None:
     Example:
       retro index --all-projects --quiet
     """
-    with open_history(Scope(all_projects=all_projects), required=False, quiet=quiet) as history:
+    with open_history(Scope(all_projects, source_paths(sources)), required=False, quiet=quiet) as history:
         database, sessions = history.database, len(history.sessions())
         if database.unsaved and not recording_disabled():
             raise RetroError(f"The history was not updated: {database.unsaved}.")

@@ -7,15 +7,15 @@ import click
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import count
 from agent_retro.cli.options import json_option
-from agent_retro.cli.review import walk
 from agent_retro.cli.scope import current_session, reads_history
+from agent_retro.cli.walking import walk
 from agent_retro.findings.model import Evidence
 from agent_retro.history.history import History
-from agent_retro.interview.answers import propose_answer, record_answer
+from agent_retro.interview.answers import propose_answer, record_answer, stated_rule
 from agent_retro.interview.batches import close_batch, open_batch
 from agent_retro.interview.model import Batch
-from agent_retro.lessons.model import Proposal
-from agent_retro.lessons.store import list_proposals
+from agent_retro.proposals.model import Proposal
+from agent_retro.proposals.store import list_proposals
 from agent_retro.views.batch import NOTHING_WAITS, QUIET, batch_json, closing_line, question_lines, recap_lines
 from agent_retro.views.output import echo, print_json, styled
 
@@ -62,15 +62,16 @@ def _ask(history: History, batch: Batch) -> None:
     for number, question in enumerate(batch.questions, 1):
         if not question.answered:
             echo(styled(click.wrap_text(f"{number} of {len(batch.questions)}. {question.text}"), "strong"))
-            if evidence := record_answer(history, number, _line(">")):
-                _draft(history, evidence)
+            if evidence := record_answer(history, number, answer := _line(">")):
+                _draft(history, evidence, stated_rule(question, answer))
             echo()
 
 
-def _draft(history: History, evidence: Evidence) -> None:
-    while (lesson := _line("As a rule for the agent (Enter takes your answer, - keeps nothing):")) != "-":
+def _draft(history: History, evidence: Evidence, rule: str) -> None:
+    echo(f"As a rule for the agent: {rule}")
+    while (lesson := _line("Enter keeps that, - keeps nothing, or word it yourself:")) != "-":
         try:
-            propose_answer(history, evidence, lesson or evidence.quote, how=_line("When does it apply? (optional)"))
+            propose_answer(history, evidence, lesson or rule, how=_line("When does it apply? (optional)"))
             return
         except RetroError as error:
             echo(styled(str(error), "warn"))

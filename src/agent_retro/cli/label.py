@@ -6,6 +6,7 @@ import typing
 import click
 import msgspec
 
+from agent_retro.agents.model import Session, Step
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import one_line
 from agent_retro.cli.options import json_option
@@ -13,7 +14,6 @@ from agent_retro.cli.scope import reads_history
 from agent_retro.history.history import History
 from agent_retro.signals.pushback import Kind, Reaction
 from agent_retro.signals.pushback.teaching import Label, load_labels, save_label
-from agent_retro.transcripts.model import Session, Step
 from agent_retro.views.output import echo, print_json, styled
 from agent_retro.views.steps import citation
 from agent_retro.views.suggestions import suggesting

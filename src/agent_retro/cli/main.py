@@ -11,27 +11,31 @@ from collections.abc import Sequence
 import click
 
 from agent_retro import __version__
+from agent_retro.base.aliases import with_command
 from agent_retro.base.environment import note_python
-from agent_retro.base.errors import RetroError
+from agent_retro.base.errors import RepairedError, RetroError
 
 # Each name is a module or package here that defines `command`. The summaries stand here so that --help loads none.
 COMMANDS = {
     "Find": {
         "findings": "The retrospective: what keeps going wrong (the default)",
+        "rules": "Which of your written rules are followed, ignored, stale or never loaded",
         "digest": "The same evidence for a model, within a token budget",
+        "judge": "Check and keep what a model found in the digest's pages",
         "report": "One HTML page to keep or to mail",
         "skills": "How well each skill works, and what it could learn",
         "inspect": "Study one session",
     },
     "Look": {
-        "show": "Open a finding, a session, or the steps around a citation",
+        "show": "Open anything by its id: a finding, a proposal, a session or a step",
         "sessions": "List sessions, with their tokens and time",
-        "messages": "List what people wrote",
+        "messages": "List what was typed to the agent",
+        "failures": "List the calls that failed",
         "search": "Find text in the history",
     },
     "Decide": {
         "propose": "Draft a change to the instructions; writes none of your files",
-        "review": "Walk through the open proposals",
+        "review": "Go through the fixes, with one key for each",
         "apply": "Approve proposals and write them",
         "dismiss": "Put a finding or a proposal away, or bring it back",
         "undo": "Take back an applied proposal",
@@ -48,6 +52,7 @@ COMMANDS = {
         "demo": "Try retro on a made-up history",
         "doctor": "Check the set-up",
         "index": "Update the stored history now",
+        "adopt": "Count sessions from another folder as this project's",
         "label": "Tell retro that a message was, or was not, pushback",
         "export": "Write data for teammates and other tools",
         "forget": "Delete stored history for good",
@@ -55,14 +60,6 @@ COMMANDS = {
     },
 }
 NAMES = [name for section in COMMANDS.values() for name in section]
-
-# The flags of the session-retrospective script.
-ALIASES = {
-    "--analyze": ["skills"],
-    "--dashboard": ["skills"],
-    "--improve-skill": ["skills", "update"],
-    "--auto-update": ["skills", "update"],
-}
 
 
 class Retro(click.Group):
@@ -74,6 +71,10 @@ class Retro(click.Group):
             return None
         command: click.Command = importlib.import_module(f"agent_retro.cli.{cmd_name}").command
         command.name = cmd_name
+        # Whoever needs --from adds it to every command, also to those that read no history.
+        for leaf in command.commands.values() if isinstance(command, click.Group) else [command]:
+            if cmd_name != "demo" and all("--from" not in option.opts for option in leaf.params):
+                leaf.params.append(click.Option(["--from", "unused"], multiple=True, hidden=True, expose_value=False))
         return command
 
     def resolve_command(
@@ -95,19 +96,6 @@ class Retro(click.Group):
         return super().parse_args(ctx, args if ctx.resilient_parsing else with_command(args))
 
 
-def with_command(arguments: list[str]) -> list[str]:
-    """Bare options belong to `findings`, unless one of them is an alias."""
-    if arguments and (not arguments[0].startswith("-") or arguments[0] in ("-h", "--help", "--version")):
-        return arguments
-    for flag in reversed(ALIASES):
-        for position, argument in enumerate(arguments):
-            name, _, value = argument.partition("=")
-            if name == flag:
-                rest = [other for other in arguments[:position] + arguments[position + 1 :] if other not in ALIASES]
-                return [*ALIASES[flag], *([value] if value else []), *rest]
-    return ["findings", *arguments]
-
-
 @click.group(cls=Retro, name="retro", context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="retro %(version)s")
 def retro() -> None:
@@ -120,7 +108,7 @@ def retro() -> None:
     """
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], *, again: bool = False) -> int:
     """Run a command line and return its exit code."""
     try:
         result = retro.main(list(arguments), prog_name="retro", standalone_mode=False)
@@ -129,6 +117,8 @@ def run(arguments: Sequence[str]) -> int:
         error.show()
         return _fail(arguments, error.format_message(), error.exit_code, shown=True)
     except RetroError as error:
+        if isinstance(error, RepairedError) and not again and "-" not in arguments:  # stdin cannot be read twice
+            return run(arguments, again=True)
         return _fail(arguments, str(error), error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         return _fail(arguments, "Interrupted.", 130)
@@ -146,11 +136,10 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _fail(arguments: Sequence[str], message: str, exit_code: int, *, shown: bool = False) -> int:
-    from agent_retro.base.text import harmless
-    from agent_retro.views.output import print_json
+    from agent_retro.views.output import print_json, remark
 
     if not shown:
-        click.echo(f"retro: {harmless(message)}", err=True)
+        remark(f"retro: {message}")
     if "--json" in arguments:
         print_json({"error": message, "exit_code": exit_code})
     return exit_code

@@ -4,21 +4,17 @@ import os
 
 import click
 
-from agent_retro.base.errors import RetroError
 from agent_retro.base.projects import find_project
 from agent_retro.cli.decisions import ignores_scope
 from agent_retro.cli.options import json_option
-from agent_retro.cli.review import walk
 from agent_retro.cli.scope import reads_history
+from agent_retro.cli.walking import walk
 from agent_retro.history.history import History
 from agent_retro.instructions.health import check_memories
 from agent_retro.instructions.loading import load_instructions
-from agent_retro.lessons.compaction import Compaction
-from agent_retro.lessons.model import Proposal
-from agent_retro.lessons.proposing import propose_changes
-from agent_retro.lessons.store import list_proposals
+from agent_retro.memory.compaction import Compaction
 from agent_retro.views.memory import candidates_text, measure_json, measure_text, memory_json, memory_text
-from agent_retro.views.output import echo, print_json, remark, styled
+from agent_retro.views.output import echo, print_json, print_result, remark, styled
 from agent_retro.views.proposal import proposal_json, proposal_text
 
 
@@ -41,10 +37,7 @@ def command(context: click.Context, full: bool, as_json: bool) -> None:
         return
     instructions = load_instructions(find_project(os.getcwd()))
     checked = check_memories(instructions)
-    if as_json:
-        print_json(memory_json(instructions, checked))
-    else:
-        echo(memory_text(instructions, checked, full=full))
+    print_result(as_json, memory_json(instructions, checked), memory_text(instructions, checked, full=full))
 
 
 @command.command()
@@ -59,16 +52,18 @@ def compact(history: History, dry_run: bool, as_json: bool) -> None:
       retro memory compact
     """
     plans = [Compaction(history, health) for health in check_memories(load_instructions(history.project))]
-    proposals = [proposal for plan in plans for proposal in _proposed(history, plan, save=not dry_run)]
+    proposals = [proposal for plan in plans for proposal in plan.proposals(save=not dry_run)]
+    for problem in (problem for plan in plans for problem in plan.left_out):
+        remark(f"Left out: {problem}")
     candidates = [candidate for plan in plans for candidate in plan.candidates]
     if as_json:
         indexes = [
             {
-                "file": one.health.name,
-                "before": measure_json(one.memory.measured),
-                "after": measure_json(one.projected()),
+                "file": plan.health.name,
+                "before": measure_json(plan.memory.measured),
+                "after": measure_json(plan.projected()),
             }
-            for one in plans
+            for plan in plans
         ]
         return print_json(
             {"proposals": list(map(proposal_json, proposals)), "candidates": candidates, "indexes": indexes}
@@ -82,38 +77,6 @@ def compact(history: History, dry_run: bool, as_json: bool) -> None:
     if not proposals and not candidates:
         return echo("There is nothing to compact.")
     return _measure_again(history, plans, undecided=all(proposal.state == "open" for proposal in proposals))
-
-
-def _proposed(history: History, plan: Compaction, *, save: bool) -> list[Proposal]:
-    """What the user has dismissed is not proposed again, and leaves the plan."""
-    known = list_proposals(history.project)
-    proposals = []
-    for tidying in list(plan.tidyings):
-        touched = {line for change in tidying.changes for line in (*change.old_lines, *change.new_lines)}
-        twins = [one for one in known if one.kind == tidying.kind and one.state == "dismissed"]
-        if any(
-            touched <= {line for part in one.changes for line in (*part.old_lines, *part.new_lines)} for one in twins
-        ):
-            plan.tidyings.remove(tidying)
-            continue
-        try:
-            proposals.append(
-                propose_changes(
-                    history,
-                    tidying.changes,
-                    kind=tidying.kind,
-                    reason=tidying.reason,
-                    evidence=tidying.evidence,
-                    notes=tidying.notes,
-                    save=save,
-                )
-            )
-        except RetroError as error:
-            if isinstance(error.__cause__, OSError):
-                raise
-            plan.tidyings.remove(tidying)
-            remark(f"Left out: {tidying.reason} {error}")
-    return proposals
 
 
 def _measure_again(history: History, plans: list[Compaction], *, undecided: bool) -> None:

@@ -1,26 +1,25 @@
 from __future__ import annotations
 
-import contextlib
 import os
-import sys
 from typing import Any
 
 import click
 import msgspec
 
+from agent_retro.audit.leading import any_finding
 from agent_retro.base.errors import RetroError
-from agent_retro.base.text import decode_text
-from agent_retro.cli.options import json_option
+from agent_retro.cli.options import json_option, read_input
 from agent_retro.cli.scope import reads_history
-from agent_retro.findings.lookup import find_finding
 from agent_retro.history.history import History
 from agent_retro.instructions.loading import load_instructions
-from agent_retro.lessons.drafting import drafted, replacing
-from agent_retro.lessons.model import Proposal
-from agent_retro.lessons.proposing import propose
-from agent_retro.lessons.request import MAX_REQUEST_BYTES, TARGETS, Request, parse_request
-from agent_retro.lessons.store import find_proposal
-from agent_retro.views.output import echo, print_json
+from agent_retro.proposals.contradictions import contradicted
+from agent_retro.proposals.drafting import replacing
+from agent_retro.proposals.model import Proposal
+from agent_retro.proposals.request import MAX_REQUEST_BYTES, TARGETS, Request, parse_request
+from agent_retro.proposals.store import find_proposal
+from agent_retro.retrospective.fixes import fix, propose_for
+from agent_retro.retrospective.rules import find_rule, follow_rules
+from agent_retro.views.output import print_result
 from agent_retro.views.proposal import proposal_json, proposal_text
 from agent_retro.views.suggestions import suggested, suggesting
 
@@ -44,7 +43,7 @@ from agent_retro.views.suggestions import suggested, suggesting
 def command(history: History, name: str | None, source: str | None, dry_run: bool, as_json: bool, **given: Any) -> None:
     """Draft a change to the instructions. It writes none of your files.
 
-    Name a finding, or give the wording in a file. A proposal's id in place of a finding drafts that one again.
+    Name a finding or a rule, or give the wording in a file. A proposal's id drafts that one again.
 
     \b
     Examples:
@@ -65,36 +64,50 @@ def command(history: History, name: str | None, source: str | None, dry_run: boo
     """
     if not name and not source:
         raise click.UsageError("Name a finding, or give --file.")
+    if name and name.startswith("r-") and not os.path.isfile(name):
+        if source or any(value not in (None, ()) for value in given.values()):
+            raise click.UsageError(f"A rule's fix is drafted as it is. `retro review {name}` lets you reword it.")
+        return _print(history, _rule_fix(history, name, save=not dry_run), None, dry_run, as_json)
     if name and not name.startswith(("f-", "p-")) and not os.path.isfile(name):
         _refuse_session(history, name)
     earlier = _earlier(history, name) if name and not name.startswith("f-") else None
-    request = _read(source) if source else earlier.request if earlier and earlier.request else Request()
+    request = earlier.request if earlier and earlier.request else Request()
+    if source:
+        request = parse_request(read_input(source, MAX_REQUEST_BYTES), "stdin" if source == "-" else source)
     replacement = given.pop("replace")
     if replacement is not None and not (name or "").startswith("f-"):
         raise click.UsageError("--replace goes with a finding's id.")
     given["paths"] = list(given["paths"])
     request = msgspec.structs.replace(request, **{key: value for key, value in given.items() if value})
-    finding = None
-    if earlier and request.finding:
-        with contextlib.suppress(RetroError):  # it keeps its own evidence, also outside the scope that found it
-            finding = find_finding(history, request.finding)
-    elif wanted := request.finding if earlier else name or request.finding:
-        finding = find_finding(history, wanted)
-        if replacement is not None:
-            request.edits = [replacing(finding, replacement)]
-        request = drafted(load_instructions(history.project), finding, request)
-    proposal = propose(history, request, finding, save=not dry_run, replaces=earlier)
-    if as_json:
-        print_json({**proposal_json(proposal), "saved": not dry_run})
-        return
-    echo(proposal_text(proposal) + "\n")
-    if earlier and earlier.waiting and earlier.id != proposal.id and not dry_run:
-        echo(f"{proposal.id} takes the place of {earlier.id}.")
+    finding = any_finding(history, name) if name and not earlier else None
+    if finding and replacement is not None:
+        request.edits = [replacing(finding, replacement)]
+    proposal = propose_for(history, finding, request, save=not dry_run, replaces=earlier)
+    return _print(history, proposal, earlier, dry_run, as_json)
+
+
+def _rule_fix(history: History, name: str, *, save: bool) -> Proposal:
+    rule = find_rule(follow_rules(history), name)
+    if not isinstance(draft := fix(history, rule, save=False), Proposal):
+        raise RetroError(f"There is no change to draft for {rule.place}. `retro review {name}` shows what can be done.")
+    if save:
+        fix(history, rule)
+    return draft
+
+
+def _print(history: History, proposal: Proposal, earlier: Proposal | None, dry_run: bool, as_json: bool) -> None:
+    lines = [proposal_text(proposal), ""]
     if dry_run:
-        echo("This was a dry run, and nothing was kept.")
+        lines.append("This was a dry run, and nothing was kept.")
     else:
+        if found := contradicted(load_instructions(history.project), proposal):
+            places = ", ".join(against.rule.place for against in found)
+            lines.append(f"`retro apply --replace {proposal.id}` writes it in place of {places}, which it contradicts.")
+        if earlier and earlier.waiting and earlier.id != proposal.id:
+            lines.append(f"{proposal.id} takes the place of {earlier.id}.")
         choices = f"`retro apply {proposal.id}` approves it; `retro review` lets you reword it first."
-        echo(suggesting(f"Nothing is written yet. {choices}"))
+        lines.append(suggesting(f"Nothing is written yet. {choices}"))
+    print_result(as_json, {**proposal_json(proposal), "saved": not dry_run}, *lines)
 
 
 def _refuse_session(history: History, name: str) -> None:
@@ -118,20 +131,3 @@ def _earlier(history: History, name: str) -> Proposal:
     if proposal.request is None:
         raise RetroError(f"{proposal.id} was made by another command. Run that one again.")
     return proposal
-
-
-def _read(source: str) -> Request:
-    """A pipe is welcome here, as in `--file <(…)`, so only the size is limited."""
-    name = "stdin" if source == "-" else source
-    try:
-        with (
-            contextlib.nullcontext(sys.stdin.buffer)
-            if source == "-"
-            else open(os.path.expanduser(source), "rb") as file
-        ):
-            content = file.read(MAX_REQUEST_BYTES + 1)
-    except OSError as error:
-        raise RetroError(f"Cannot read {name}: {error.strerror}.") from error
-    if len(content) > MAX_REQUEST_BYTES:
-        raise RetroError(f"{name} is over the limit of {MAX_REQUEST_BYTES:,} bytes for a proposal.")
-    return parse_request(decode_text(content), name)

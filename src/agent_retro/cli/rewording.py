@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 
 import click
 import msgspec
 
 from agent_retro.base.errors import RetroError
+from agent_retro.base.text import harmless
 from agent_retro.instructions.model import Instructions
-from agent_retro.lessons.editing import whole_lines
-from agent_retro.lessons.request import TARGETS, Request
+from agent_retro.proposals.editing import whole_lines
+from agent_retro.proposals.request import Request
+from agent_retro.views.output import echo
 
 _HEADING = re.compile(r"^<!-- retro: .* -->\n?", re.M)
-
-
-def ask(question: str, default: str | None = None) -> str:
-    return str(click.prompt(question, default=default, show_default=bool(default))).strip()
 
 
 def reworded(instructions: Instructions, request: Request) -> Request:
@@ -24,18 +23,22 @@ def reworded(instructions: Instructions, request: Request) -> Request:
     if request.edits:
         return _edits(instructions, request)
     if request.steps:
-        (steps,) = _in_editor([("the skill's steps, one on each line", "\n".join(request.steps))])
-        return msgspec.structs.replace(request, steps=[step.strip() for step in steps.split("\n") if step.strip()])
-    lesson = ask("Lesson", request.lesson)
-    target = click.prompt("Target", default=request.target, type=click.Choice(TARGETS))
-    request = msgspec.structs.replace(request, lesson=lesson, target=target)
-    if target == "rule":
-        request.paths = ask("Paths, separated by spaces", " ".join(request.paths) or None).split()
-    elif target in ("role", "briefing"):
-        request.role = ask("Role", request.role or None)
-    elif target == "skill":
-        request.skill = ask("Skill", request.skill or None)
-    return request
+        (text,) = _in_editor([("the skill's steps, one on each line", "\n".join(request.steps))])
+        lesson = request.lesson or _edit_line("When should the agent use this skill? One line:", "")
+        return msgspec.structs.replace(request, lesson=lesson, steps=text.splitlines())
+    return msgspec.structs.replace(request, lesson=_edit_line("What should the agent do? One line:", request.lesson))
+
+
+def _edit_line(question: str, text: str) -> str:
+    """The text stands ready to edit where Python has GNU readline. Enter alone keeps it."""
+    echo(question)
+    ready = [harmless(text.strip())]  # the hook outlives this prompt
+    with contextlib.suppress(ImportError):
+        import readline
+
+        readline.set_startup_hook(lambda: readline.insert_text(ready.pop() if ready else ""))
+    typed = input("> ").strip()
+    return text[: len(text) - len(text.lstrip())] + typed if typed else text
 
 
 def _edits(instructions: Instructions, request: Request) -> Request:
@@ -47,8 +50,16 @@ def _edits(instructions: Instructions, request: Request) -> Request:
         (f"{edit.move_to or f'{edit.file}:{edit.line}'} will say this; leave nothing to delete it", edit.new or "")
         for edit in worded
     ]
-    for edit, text in zip(worded, _in_editor(parts), strict=True):
-        edit.new, edit.delete, edit.move_to = (text, False, edit.move_to) if text.strip() else (None, True, "")
+    first = worded[0]
+    short = len(worded) == 1 and first.new and "\n" not in first.new and not first.move_to
+    texts = (
+        [_edit_line(f"What should {first.file}:{first.line} say? (- deletes it)", first.new or "")]
+        if short
+        else _in_editor(parts)
+    )
+    for edit, text in zip(worded, texts, strict=True):
+        kept = text.strip() not in ("", "-")
+        edit.new, edit.delete, edit.move_to = (text, False, edit.move_to) if kept else (None, True, "")
     return msgspec.structs.replace(request, edits=edits)
 
 

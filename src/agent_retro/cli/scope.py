@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import datetime
 import functools
 import os
@@ -13,15 +12,15 @@ from typing import Any, overload
 
 import click
 
+from agent_retro.agents.known import AGENTS
 from agent_retro.base.errors import NoTranscriptsError
 from agent_retro.base.text import MAX_TEXT_FILE_BYTES
-from agent_retro.cli.opening import open_history
+from agent_retro.cli.open_history import open_history
+from agent_retro.cli.options import Command, together
+from agent_retro.cli.sources import STDIN_NAME, tagged_source
 from agent_retro.history.scope import Scope
-from agent_retro.transcripts.readers import READERS
 from agent_retro.views.output import remark
 from agent_retro.views.suggestions import carrying, place_words
-
-Command = Callable[..., Any]
 
 _OWN_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
@@ -44,16 +43,17 @@ def _moment(context: click.Context, option: click.Parameter, text: str | None) -
         raise click.BadParameter(f"{text!r} is not a date such as 2026-03-01, or an age such as 7d or 2w.") from None
 
 
-_OPTIONS = (
+from_option = click.option(
+    "--from",
+    "sources",
+    multiple=True,
+    metavar="PATH",
+    type=click.Path(allow_dash=True, readable=False),
+    help="Read only this file or folder, or - for stdin. Repeatable.",
+)
+_scope_options = together(
     click.option("--all-projects", is_flag=True, help="Every project, not only this one."),
-    click.option(
-        "--from",
-        "sources",
-        multiple=True,
-        metavar="PATH",
-        type=click.Path(allow_dash=True, readable=False),
-        help="Read only this file or folder, or - for stdin. Repeatable.",
-    ),
+    from_option,
     click.option("--since", metavar="DATE", callback=_moment, help="From this day on: 2026-03-01, 7d or 2w."),
     click.option("--until", metavar="DATE", callback=_moment, help="Up to and including this day."),
     click.option(
@@ -61,8 +61,8 @@ _OPTIONS = (
         "agents",
         multiple=True,
         metavar="NAME",
-        type=click.Choice([*READERS, "claude-code", "interview"], case_sensitive=False),
-        help=f"Only this agent: {', '.join(READERS)}. Repeatable.",
+        type=click.Choice([*AGENTS, "pasted", "claude-code", "interview"], case_sensitive=False),
+        help=f"Only this agent: {', '.join(AGENTS)}, pasted. Repeatable.",
     ),
     click.option("--exclude-session", "excluded", multiple=True, metavar="ID", help="Leave a session out. Repeatable."),
     click.option("--all", "show_all", is_flag=True, help="Include what an earlier retrospective has covered."),
@@ -96,15 +96,16 @@ def reads_history(command: Command | None = None, /, *, required: bool = True, o
     ) -> Any:
         own = () if own_session else tuple(os.environ.get(name, "") for name in _OWN_SESSION_VARIABLES)
         agents = tuple(agent.removesuffix("-code") for agent in agents)
-        with contextlib.ExitStack() as stack:
-            paths = tuple(_source(source, stack) for source in dict.fromkeys(sources))
-            scope = Scope(all_projects, paths, since, until, agents, tuple(filter(None, excluded + own)), show_all)
-            stack.enter_context(carrying(place_words(sources, all_projects), _filter_words(scope)))
-            return command(history=stack.enter_context(open_history(scope, required=required)), **others)
+        scope = Scope(
+            all_projects, source_paths(sources), since, until, agents, tuple(filter(None, excluded + own)), show_all
+        )
+        with (
+            carrying(place_words(sources, all_projects), _filter_words(scope)),
+            open_history(scope, required=required) as history,
+        ):
+            return command(history=history, **others)
 
-    for option in reversed(_OPTIONS):
-        option(with_history)
-    return with_history
+    return _scope_options(with_history)
 
 
 def _filter_words(scope: Scope) -> list[str]:
@@ -117,9 +118,15 @@ def _filter_words(scope: Scope) -> list[str]:
     return words
 
 
-def _source(source: str, stack: contextlib.ExitStack) -> str:
+def source_paths(sources: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(_source, dict.fromkeys(sources)))
+
+
+def _source(source: str) -> str:
     if source != "-":
         path = os.path.expanduser(source)
+        if re.fullmatch(r"tag:[0-9a-f]{8}", source) and not os.path.exists(path):
+            return tagged_source(source)
         if not os.path.exists(path):
             raise NoTranscriptsError(f"--from {source}: there is no such file or folder.")
         return os.path.realpath(path)
@@ -127,7 +134,8 @@ def _source(source: str, stack: contextlib.ExitStack) -> str:
 
     if sys.stdin.isatty():
         remark("Paste the conversation, then press Ctrl-D (on Windows: Ctrl-Z, Enter).")
-    path = os.path.join(os.path.realpath(stack.enter_context(tempfile.TemporaryDirectory())), "stdin")
+    folder = click.get_current_context().with_resource(tempfile.TemporaryDirectory())
+    path = os.path.join(os.path.realpath(folder), STDIN_NAME)
     with open(path, "wb") as file:
         while piece := sys.stdin.buffer.read(MAX_TEXT_FILE_BYTES):
             file.write(piece)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +9,17 @@ import click
 
 from agent_retro.base.errors import RetroError
 from agent_retro.base.toml import parse_toml
-from agent_retro.lessons.guards.files import read_toml
+from agent_retro.cli.options import together
+from agent_retro.guards.files import read_toml
 from agent_retro.triggers.parsing import parse_trigger
 
-_OPTIONS = (
+# The command passes what these give to `written_trigger`.
+trigger_options = together(
     click.option("--command", "commands", multiple=True, metavar="LINE", help="A command, as typed. Repeatable."),
     click.option("--unless", "exceptions", multiple=True, metavar="LINE", help="A command to let pass. Repeatable."),
     click.option("--trigger", "inline", metavar="TOML", help="Any trigger, such as 'edit = \"dist/\"'."),
     click.option("--file", metavar="FILE", type=click.Path(path_type=Path), help="A TOML file with a [trigger]."),
 )
-
-
-def trigger_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The command passes what these give to `written_trigger`."""
-    for option in reversed(_OPTIONS):
-        option(command)
-    return command
 
 
 def written_trigger(

@@ -10,20 +10,21 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from agent_retro.agents.known import AGENTS
 from agent_retro.base.errors import RetroError
 from agent_retro.base.guard_log import append_entries
 from agent_retro.base.projects import find_project
 from agent_retro.demo.story import Scene, story_files, story_scenes
 from agent_retro.demo.transcripts import write_transcript
-from agent_retro.lessons.guards.acceptance import approve_guard, list_guards
-from agent_retro.lessons.guards.files import fires_on
+from agent_retro.guards.acceptance import approve_guard, list_guards
+from agent_retro.guards.files import fires_on
 from agent_retro.triggers.model import Act
 
 _FILES_SAVED = datetime(2026, 3, 22, 12, tzinfo=UTC).timestamp()
 _GUARDS_APPROVED = datetime(2026, 4, 12, 12, tzinfo=UTC).timestamp()
 _MARKER = ".retro-demo"
 # Whatever could lead retro or git to the user's own folders and settings, or name the user's session.
-_HIDDEN_VARIABLES = ("CLAUDE", "CODEX", "COPILOT", "GEMINI", "XDG_", "GIT_", "RETRO_DISABLE")
+_HIDDEN_VARIABLES = (*map(str.upper, AGENTS), "XDG_", "GIT_", "RETRO_DISABLE")
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,9 @@ def _start_guards(demo: Demo, scenes: list[Scene]) -> None:
             calls = [beat for beat in scene.beats if beat.verb in ("run", "fail", "refuse")]
             later = [beat for beat in calls if beat.time.timestamp() > _GUARDS_APPROVED]
             fired = [beat for beat in later if fires_on(guard, Act("shell", beat.text))]
-            append_entries(scene.id, [{**warning, "time": one.time.timestamp(), "command": one.text} for one in fired])
+            append_entries(
+                scene.id, [{**warning, "time": beat.time.timestamp(), "command": beat.text} for beat in fired]
+            )
 
 
 def _set_environment(variables: dict[str, str]) -> None:

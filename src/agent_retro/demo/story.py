@@ -56,7 +56,10 @@ def story_scenes() -> list[Scene]:
     return scenes
 
 
+def story_text(name: str) -> str:
+    return (resources.files(__package__) / "data" / name).read_text(encoding="utf-8")
+
+
 def _sections(name: str) -> list[tuple[str, str]]:
-    text = (resources.files(__package__) / "data" / name).read_text(encoding="utf-8")
-    parts = re.split(r"^=== (.+)\n", text, flags=re.M)
+    parts = re.split(r"^=== (.+)\n", story_text(name), flags=re.M)
     return list(zip(parts[1::2], parts[2::2], strict=True))

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from agent_retro.base.errors import RetroError
 from agent_retro.base.folders import TEAM_FOLDER
 from agent_retro.base.memory_index import (
     INDEX_NAME,
@@ -19,8 +20,10 @@ from agent_retro.base.memory_index import (
 from agent_retro.base.projects import Project
 from agent_retro.base.text import count, read_text
 from agent_retro.doctor.model import Check
-from agent_retro.lessons.applied import list_lessons
-from agent_retro.lessons.guards.checks import check_guards
+from agent_retro.guards.acceptance import list_guards
+from agent_retro.guards.files import failed_examples
+from agent_retro.proposals.applied import list_lessons
+from agent_retro.triggers.parsing import parse_trigger
 
 _KNOWN_FILES = ("settings.toml", "lessons/*.toml", "guards/*.toml")
 
@@ -31,8 +34,14 @@ def check_team_files(project: Project) -> Iterator[Check]:
         yield Check(TEAM_FOLDER, "problem", f"{top} is not a folder.", "Move it aside.")
         return
     problems: list[str] = []
-    list_lessons(project, problems)
-    problems += check_guards(project)
+    for standing in list_guards(project, problems):
+        problems += failed_examples(standing.guard)
+    for lesson in list_lessons(project, problems):
+        try:
+            if lesson.trigger:
+                parse_trigger(lesson.trigger, f"Lesson {lesson.id}")
+        except RetroError as error:
+            problems.append(str(error))
     yield from (Check(TEAM_FOLDER, "problem", problem) for problem in dict.fromkeys(problems))
     known = {path for pattern in _KNOWN_FILES for path in top.glob(pattern)}
     for path in sorted(top.rglob("*")):

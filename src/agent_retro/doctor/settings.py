@@ -11,8 +11,8 @@ from agent_retro.base.privacy import PrivacySettings, load_redactor
 from agent_retro.base.projects import Project
 from agent_retro.base.settings import read_settings_file, read_table, settings_file, team_settings_file
 from agent_retro.doctor.model import Check
-from agent_retro.findings.judge.settings import JudgeSettings, judge_settings
 from agent_retro.history.settings import HistorySettings, history_settings
+from agent_retro.judge.settings import JudgeSettings, judge_settings
 from agent_retro.signals.pushback.teaching import PushbackSettings
 
 TEAM_TABLES: dict[str, type[Any]] = {"plugin": PluginSettings, "pushback": PushbackSettings}

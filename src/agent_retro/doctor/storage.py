@@ -9,8 +9,10 @@ import stat
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 
+from agent_retro.agents.source import in_database
 from agent_retro.base.folders import data_folder, recording_disabled
 from agent_retro.base.projects import Project
 from agent_retro.base.repository import is_excluded
@@ -21,7 +23,7 @@ from agent_retro.history.database import Database, index_file
 from agent_retro.history.discovery import default_roots, discover, looks_like_transcript
 from agent_retro.history.forgetting import damaged_copies
 from agent_retro.history.packing import DamagedRecordError
-from agent_retro.history.scope import belongs_to
+from agent_retro.history.scope import belongs_to, is_within
 from agent_retro.history.settings import history_settings
 from agent_retro.history.storage import load_sessions
 
@@ -48,15 +50,16 @@ def check_data_folder() -> Iterator[Check]:
         yield Check("data", "note", "RETRO_DISABLE is set, so nothing is recorded.", "Unset it to record again.")
 
 
-def check_roots(project: Project) -> Iterator[Check]:
+def check_roots(project: Project, sources: tuple[str, ...]) -> Iterator[Check]:
     settings = history_settings()
     if is_excluded(str(project.checkout), settings.exclude):
         yield Check("roots", "note", "This project is excluded.", f"See `exclude` in {settings_file()}.")
     chosen = {os.path.realpath(os.path.expanduser(root)) for root in settings.roots}
-    roots, total = default_roots(project, settings), 0
+    roots, total = sources or default_roots(project, settings), 0
     for root in roots:
         found = discover([root])
-        if files := [path for path in found.files if looks_like_transcript(path) or path.endswith(".json")]:
+        sessions = (path for path in found.files if looks_like_transcript(path) or in_database(path))
+        if files := [*sessions, *(path for path in found.files if path.endswith(".json"))]:
             total += len(files)
             yield Check("roots", "ok", f"{root}: {count(len(files), 'file')}")
         elif root in chosen and not os.path.exists(root):
@@ -68,7 +71,8 @@ def check_roots(project: Project) -> Iterator[Check]:
         yield Check("roots", "note", f"No transcripts in {', '.join(roots)}.", mend)
 
 
-def check_index(project: Project) -> Iterator[Check]:
+def check_index(project: Project, sources: tuple[str, ...], read: Counter[str]) -> Iterator[Check]:
+    """Counts the project's sessions, or those under `sources`, into `read`, by agent."""
     path = index_file()
     if not os.path.exists(path):
         yield Check("index", "note", "There is none yet.", "`retro` or `retro index` makes it.")
@@ -77,7 +81,7 @@ def check_index(project: Project) -> Iterator[Check]:
     try:
         with contextlib.closing(Database()) as database:
             verdict = database.connection.execute("PRAGMA quick_check(1)").fetchone()[0]
-            sessions = [stored.session for stored in load_sessions(database.connection).values()]
+            stored = load_sessions(database.connection).values()
             copies = damaged_copies(database)
     except (sqlite3.Error, DamagedRecordError) as error:
         verdict = str(error)
@@ -85,10 +89,15 @@ def check_index(project: Project) -> Iterator[Check]:
         mend = "Do not delete it: it may hold the only copy of old sessions. `retro index` saves what it can."
         yield Check("index", "problem", f"{path} is damaged ({verdict}).", mend)
         return
-    here = sum(belongs_to(project, session.project_id, session.project) for session in sessions)
-    size = f"{os.path.getsize(path) / 1e6:,.1f} MB"
-    yield Check(
-        "index", "ok", f"{count(len(sessions), 'session')}, {here:,} of this project; {size}; written {updated}"
+    sessions = [entry.session for entry in stored]
+    given = (
+        session for session in sessions if any(is_within(file, path) for file in session.files for path in sources)
     )
+    own = (session for session in sessions if belongs_to(project, session.project_id, session.project))
+    read.update(session.agent for session in (given if sources else own))
+    size = f"{os.path.getsize(path) / 1e6:,.1f} MB"
+    found = f"{count(len(sessions), 'session')}, {read.total():,} of this project; {size}; written {updated}"
+    unasked = not (read or sources or all(entry.found for entry in stored))
+    yield Check("index", "ok", found, "Those that were read with --from count when you give it here too." * unasked)
     for copy in copies:
         yield Check("index", "note", f"{copy} was set aside as damaged.", "Delete it when you no longer need it.")

@@ -5,14 +5,14 @@ from __future__ import annotations
 import hashlib
 import re
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
+from agent_retro.agents.model import Session
 from agent_retro.base.folders import data_folder
 from agent_retro.base.git import git
-from agent_retro.base.homes import ENCODED_HOME, HOME
+from agent_retro.base.homes import home_masker
 from agent_retro.base.privacy import load_redactor
 from agent_retro.base.projects import Project
-from agent_retro.transcripts.model import Session
 
 
 def pseudonym(project: Project) -> str:
@@ -27,16 +27,13 @@ def cleaner(session: Session) -> Callable[[str], str]:
     return lambda text: redact(unplaced(text))
 
 
-def without_places(session: Session) -> Callable[[str], str]:
-    """A function that writes the session's paths from the top of the project, and home folders as `~`."""
+def without_places(session: Session, others: Iterable[str] = ()) -> Callable[[str], str]:
+    """A function that writes the session's paths from the top of the project, and home folders as `~`.
+
+    `others` are the folders of other sessions that the texts may come from.
+    """
     tops = sorted({top for top in (session.root, session.project) if top.count("/") > 1}, key=len, reverse=True)
     either_slash = "|".join(re.escape(top).replace("/", r"[/\\]+") for top in tops) or "(?!)"
-    patterns = [rf"(?P<top>{either_slash})(?:(?P<inside>[/\\]+)|(?![\w.-]))", HOME]
-    if home := re.match(HOME, session.root):  # in a quote that was cut short at its start
-        patterns.append(rf"(?<=…)\w*[/\\]*{re.escape(home[1])}(?=[/\\])")
-    places = re.compile("|".join(patterns), re.IGNORECASE)
-
-    def replacement(found: re.Match[str]) -> str:
-        return "" if found["inside"] else "." if found["top"] else "~"
-
-    return lambda text: ENCODED_HOME.sub("-~", places.sub(replacement, text))
+    places = re.compile(rf"(?:{either_slash})(?:([/\\]+)|(?![\w.-]))", re.IGNORECASE)
+    mask = home_masker([session.root, *others])
+    return lambda text: mask(places.sub(lambda found: "" if found[1] else ".", text))

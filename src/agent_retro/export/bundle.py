@@ -8,15 +8,17 @@ from typing import Any
 
 import msgspec
 
+from agent_retro.agents import bundle
+from agent_retro.agents.excerpt import GAP
+from agent_retro.agents.model import Session, Step
+from agent_retro.base.formats import BUNDLE
 from agent_retro.base.text import each_text
 from agent_retro.export.anonymity import cleaner, pseudonym
+from agent_retro.export.period import cited_steps, signals_in_period, steps_in_period, values_in
 from agent_retro.findings.model import Finding
 from agent_retro.history.history import History
+from agent_retro.history.spending import by_local_day
 from agent_retro.signals.pushback import Reaction
-from agent_retro.signals.words.utterances import Briefing, Utterance
-from agent_retro.transcripts import bundle
-from agent_retro.transcripts.excerpt import GAP
-from agent_retro.transcripts.model import Session, Step
 
 MAX_QUOTE = 300
 _SHORTEST_QUOTE = 4
@@ -33,60 +35,55 @@ def bundle_lines(history: History, findings: Sequence[Finding], *, full: bool) -
             quotes[seen.session].setdefault(seen.step, [])
         for evidence in finding.evidence:
             quotes[evidence.session][evidence.step].append(evidence.quote)
-    yield {"format": bundle.FORMAT, "version": bundle.FORMAT_VERSION, "project": history.project.name}
+    yield {"format": bundle.FORMAT, "version": BUNDLE.version, "project": history.project.name}
     for session in history.sessions():
         if not session.expired:
-            whole = full and not session.partial
-            lines = _all_steps(history, session) if whole else _signals_and_quotes(history, session, quotes[session.id])
+            steps = steps_in_period(history, session)
+            whole = full and not session.partial and len(steps) == sum(thread.steps for thread in session.threads)
+            lines = (
+                _in_full(history, session, steps, whole)
+                if full and not session.partial
+                else _in_brief(history, session, steps, quotes[session.id])
+            )
             clean = cleaner(session)
-            yield {"session": _session_fields(session, session.author or author, partial=not whole)}
-            yield from (each_text(line, clean) for line in lines)
+            yield {"session": _session_fields(history, session, session.author or author, partial=not whole)}
+            yield from (each_text(line, clean) for line in sorted(lines, key=_place))
 
 
-def _session_fields(session: Session, author: str, *, partial: bool) -> Line:
+def _session_fields(history: History, session: Session, author: str, *, partial: bool) -> Line:
     threads = [msgspec.structs.replace(thread, key=str(index), task="") for index, thread in enumerate(session.threads)]
-    fields = msgspec.to_builtins(msgspec.structs.replace(session, author=author, partial=partial, threads=threads))
+    fields = msgspec.to_builtins(
+        msgspec.structs.replace(by_local_day(session, history.scope), author=author, partial=partial, threads=threads)
+    )
     return {name: fields[name] for name in bundle.SESSION_FIELDS}
 
 
-def _all_steps(history: History, session: Session) -> list[Line]:
-    return [{"step": bundle.step_fields(step)} for step in history.steps(session)]
+def _in_full(history: History, session: Session, steps: list[Step], whole: bool) -> list[Line]:
+    """The receiver makes the signals again, but only from a whole session."""
+    signals = [] if whole else signals_in_period(history, session)
+    lines: list[Line] = [{"signal": type(signal).__name__, "fields": msgspec.to_builtins(signal)} for signal in signals]
+    return lines + [{"step": bundle.step_fields(step)} for step in steps]
 
 
-def _signals_and_quotes(history: History, session: Session, quotes: dict[int, list[str]]) -> list[Line]:
-    signals = [signal for signal in history.all_signals(session) if history.scope.covers(signal.time)]
+def _in_brief(history: History, session: Session, steps: list[Step], quotes: dict[int, list[str]]) -> list[Line]:
+    signals = signals_in_period(history, session)
     reactions = [signal for signal in signals if isinstance(signal, Reaction)]
-    others = [signal for signal in signals if not isinstance(signal, Reaction | Utterance | Briefing)]
+    others = [signal for signal in signals if not isinstance(signal, Reaction)]
     told = {reaction.step for reaction in reactions if reaction.pushback or reaction.durable} | quotes.keys()
-    # An utterance's clauses are the whole message, so only what the agent had done by then goes along.
-    contexts = [Utterance(one.step, one.time, one.work) for one in signals if isinstance(one, Utterance)]
     lines: list[Line] = []
-    for signal in [*others, *(one for one in (*reactions, *contexts) if one.step in told)]:
+    for signal in [*others, *(reaction for reaction in reactions if reaction.step in told)]:
+        for number in cited_steps(signal):
+            quotes[number] += (value[:MAX_QUOTE] for _, value in values_in(signal) if isinstance(value, str))
         fields = each_text(msgspec.to_builtins(signal), lambda text: text[:MAX_QUOTE])
-        values = list(_values(signal))
-        texts = [value[:MAX_QUOTE] for _, value in values if isinstance(value, str)]
-        for name, value in values:
-            if type(value) is int and value and name.endswith(("step", "steps")):
-                quotes[value] += texts
         lines.append({"signal": type(signal).__name__, "fields": fields})
-    for number, quoted in quotes.items():
-        if step := history.step(session, number):
-            lines.append({"step": bundle.step_fields(_reduced(step, quoted, told=number in told))})
-    return sorted(
-        lines, key=lambda line: (line["fields"]["step"], 1) if "signal" in line else (line["step"]["number"], 0)
-    )
+    cited = (step for step in steps if step.number in quotes)
+    return lines + [
+        {"step": bundle.step_fields(_reduced(step, quotes[step.number], told=step.number in told))} for step in cited
+    ]
 
 
-def _values(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Every plain value, however deep, with the name of its field."""
-    if isinstance(value, msgspec.Struct):
-        for key, item in msgspec.structs.asdict(value).items():
-            yield from _values(item, key)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _values(item, name)
-    else:
-        yield name, value
+def _place(line: Line) -> tuple[int, int]:
+    return (line["fields"]["step"], 1) if "signal" in line else (line["step"]["number"], 0)
 
 
 def _reduced(step: Step, quotes: list[str], *, told: bool) -> Step:

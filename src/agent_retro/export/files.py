@@ -15,8 +15,9 @@ from pathlib import Path
 import msgspec
 
 from agent_retro.base.errors import RetroError
+from agent_retro.base.formats import TABLES
 from agent_retro.base.text import escaped_json
-from agent_retro.export.tables import COLUMNS, FORMAT_VERSION, Part, Row
+from agent_retro.export.tables import COLUMNS, Part, Row
 
 _ROWS_AT_A_TIME = 20_000
 
@@ -40,7 +41,7 @@ def write_part(top: Path, name: str, part: Part, file_format: str) -> int:
     times = [column for column, kind in COLUMNS[part.table].items() if kind == "time"]
     rows = (
         {**row, **{name: datetime.fromtimestamp(row[name], UTC) if row[name] else None for name in times}}
-        | {"version": FORMAT_VERSION}
+        | {"version": TABLES.version}
         for row in part.rows
     )
     return write_lines(path, rows) if file_format == "jsonl" else _write_parquet(path, part.table, rows)

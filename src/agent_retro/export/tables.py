@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import itertools
 import posixpath
 import re
 import time
@@ -12,14 +11,13 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from agent_retro.agents.model import Session
 from agent_retro.base.text import each_text
 from agent_retro.export.anonymity import cleaner, pseudonym, without_places
+from agent_retro.export.period import signals_in_period, steps_in_period
 from agent_retro.findings.model import Finding
 from agent_retro.history.history import History
 from agent_retro.signals.failures import HiddenFailure
-from agent_retro.transcripts.model import Session
-
-FORMAT_VERSION = 1
 
 Column = Literal["text", "integer", "number", "boolean", "time", "texts"]
 Row = dict[str, Any]
@@ -63,9 +61,11 @@ def parts(history: History, findings: Sequence[Finding], *, quotes: bool) -> Ite
     for session in history.sessions():
         groups[_folder(history, session, session.started)].append(session)
     for folder, sessions in groups.items():
-        yield Part("sessions", folder, [_session_row(one, author, hidden.get(one.id, 0)) for one in sessions])
-        yield Part("steps", folder, itertools.chain.from_iterable(_step_rows(history, one, quotes) for one in sessions))
-        yield Part("signals", folder, itertools.chain.from_iterable(_signal_rows(history, one) for one in sessions))
+        yield Part(
+            "sessions", folder, [_session_row(session, author, hidden.get(session.id, 0)) for session in sessions]
+        )
+        yield Part("steps", folder, (row for session in sessions for row in _step_rows(history, session, quotes)))
+        yield Part("signals", folder, (row for session in sessions for row in _signal_rows(history, session)))
     # A month without findings has a part too, which takes away those that an earlier export left there.
     rows: dict[str, list[Row]] = collections.defaultdict(list, {folder: [] for folder in groups})
     for rank, finding in enumerate(findings, 1):
@@ -83,27 +83,19 @@ def _folder(history: History, session: Session, moment: float) -> str:
 
 
 def _session_row(session: Session, author: str, hidden_errors: int) -> Row:
-    return {
+    worked_out = {
         "session": session.id,
-        "agent": session.agent,
         "author": session.author or author,
-        "started": session.started,
-        "ended": session.ended,
         "active_seconds": round(session.active_seconds, 1),
-        "attended": session.attended,
-        "messages": session.messages,
-        "tool_calls": session.tool_calls,
         "tool_errors": session.tool_errors + hidden_errors,
-        "input_tokens": session.input_tokens,
-        "cached_tokens": session.cached_tokens,
-        "output_tokens": session.output_tokens,
         "models": sorted({usage.model for usage in session.usage}),
     }
+    return {name: worked_out[name] if name in worked_out else getattr(session, name) for name in COLUMNS["sessions"]}
 
 
 def _step_rows(history: History, session: Session, quotes: bool) -> Iterator[Row]:
     clean = cleaner(session)
-    for step in history.steps(session):
+    for step in steps_in_period(history, session):
         row = msgspec.structs.asdict(step) | {
             "session": session.id,
             "step": step.number,
@@ -117,22 +109,24 @@ def _step_rows(history: History, session: Session, quotes: bool) -> Iterator[Row
 
 def _signal_rows(history: History, session: Session) -> Iterator[Row]:
     clean = cleaner(session)
-    for signal in history.all_signals(session):
+    for signal in signals_in_period(history, session):
         fields = each_text(msgspec.to_builtins(msgspec.structs.asdict(signal)), clean)
         place = {"session": session.id, "step": fields.pop("step"), "time": fields.pop("time")}
         yield {**place, "kind": type(signal).__name__, "fields": msgspec.json.encode(fields).decode()}
 
 
 def _finding_row(history: History, finding: Finding, rank: int) -> Row:
+    sessions = [history.session(name) for name in finding.sessions]
     evidence = [
-        {"session": one.session, "step": one.step, "quote": without_places(history.session(one.session))(one.quote)}
-        for one in finding.evidence
+        {"session": cited.session, "step": cited.step, "quote": cleaner(history.session(cited.session))(cited.quote)}
+        for cited in finding.evidence
+        if history.scope.covers(cited.time)
     ]
     return {
         "finding": finding.id,
         "rank": rank,
         "kind": finding.kind,
-        "title": without_places(history.session(finding.sessions[0]))(finding.title),
+        "title": without_places(sessions[0], (session.root for session in sessions))(finding.title),
         "status": finding.status,
         "sessions": finding.sessions,
         "occurrences": len(finding.occurrences),

@@ -1,1 +1,1 @@
-"""The same signal in several sessions: grouping, ranking, status and the optional judge."""
+"""The same signal or observation in several sessions: finders, ranking, status and citations."""

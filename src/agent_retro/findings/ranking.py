@@ -7,22 +7,23 @@ import collections
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from agent_retro.findings.model import FAINT, FROM_WORDS, Finding, Status
-from agent_retro.transcripts.model import Session
+from agent_retro.agents.model import Session
+from agent_retro.findings.model import FAINT, FROM_WORDS, FailedCommand, Finding, Status
 
-OCCASION_GAP = 4 * 3600
+PAGE_PLACES = 10
+_OCCASION_GAP = 4 * 3600
 """Sessions of one person that follow each other more closely than this are one sitting."""
-LEAST_SCORE = 0.18
-_FAINT_SCORE, _UNSURE_SCORE = 0.4, 0.7
-"""A finding is faint below the first, and below the second where its finder had little confidence."""
+_LEAST_SCORE = 0.18
+_SHORT_HISTORY = 12
+"""In a longer one, two sessions are chance, unless the finder is wholly confident."""
+_RARE = 0.02
+"""A failure in a smaller share of the sessions is not worth a line that all of them load."""
 _LONG_SITTING = 3
-"""So many sessions, over more than OCCASION_GAP, are more than one task even without a break."""
+"""So many sessions, over more than the gap, are more than one task even without a break."""
 _STOPPED_AFTER = 5.0
 """It has stopped when, at its earlier rate, it should have happened this often since."""
 _STOPPED_WEIGHT = 0.6
 _STATUS_WEIGHTS: dict[Status, float] = {"ignored": 1.1, "conflicting": 1.1, "covered": 0.4}
-_DESCRIBED_WEIGHT = 0.75
-"""A routine that is written down may still be typed out every day."""
 _WRONG_CONFIDENCE = 1.3
 """A line that misleads is the surest thing to mend, whatever the finder thought."""
 _MAX_WASTE_BONUS = 0.3
@@ -30,29 +31,51 @@ _SECONDS_PER_CALL = 30
 _TOKENS_PER_CALL = 500
 _SAME_STEPS = 0.6
 
-Steps = set[tuple[str, int]]
+
+def rank(findings: Sequence[Finding], sessions: Sequence[Session]) -> list[Finding]:
+    """Those that recur, each told once: the best first, and the faint ones behind the rest."""
+    for finding in findings:
+        slight = 0 < finding.score < 1 and len(finding.sessions) == 2 and len(sessions) > _SHORT_HISTORY
+        if slight or (finding.kind != "preference" and len(finding.sessions) < _RARE * len(sessions)):
+            finding.faint, finding.score = True, min(finding.score, FAINT)
+    rate(findings, sessions)
+    recurring = [finding for finding in findings if finding.occasions > 1 or _outlasts_a_task(finding)]
+    for finding in recurring:
+        doubtful = finding.faint or finding.stopped or finding.occasions == 1
+        finding.faint = doubtful and finding.status != "wrong"
+    kept: list[Finding] = []
+    for finding in sorted(recurring, key=_order):
+        if finding.score >= _LEAST_SCORE and not any(_is_same(finding, better) for better in kept):
+            if any(_gainsays(finding, better) for better in kept):
+                finding.faint, finding.lesson = True, ""
+            kept.append(finding)
+    least = min((finding.score for finding in kept if not finding.faint), default=1.0)
+    scale = min(1.0, least / max((finding.score for finding in kept if finding.faint), default=1.0))
+    for finding in kept:
+        finding.score = round(finding.score * scale, 3) if finding.faint else finding.score
+    return sorted(kept, key=_order)
 
 
-def rank(findings: Iterable[Finding], sessions: Sequence[Session]) -> list[Finding]:
-    """Those that recur, best first, each told once. A finder's `score` is its confidence, and is replaced."""
+def rate(findings: Iterable[Finding], sessions: Sequence[Session]) -> None:
+    """Counts each finding's occasions and people. Its `score` comes as the finder's confidence, and is replaced."""
     by_id = {session.id: session for session in sessions}
     starts = sorted(session.started for session in sessions if session.started)
-    ranked = []
     for finding in findings:
-        finding.occasions = count_occasions(finding, by_id)
-        finding.people = len({by_id[one].author for one in finding.sessions if one in by_id})
+        finding.occasions = _count_occasions(finding, by_id)
+        finding.people = len({by_id[name].author for name in finding.sessions if name in by_id})
         finding.stopped = _has_stopped(finding, starts)
-        unsure = 0 < finding.score <= FAINT and finding.status != "wrong"
         finding.score = round(_score(finding), 3)
-        if finding.occasions == 1:
-            finding.score = min(finding.score, FAINT) if _outlasts_a_task(finding) else 0.0
-        finding.faint |= finding.score < (_UNSURE_SCORE if unsure else _FAINT_SCORE)
-        if finding.score >= LEAST_SCORE:
-            ranked.append(finding)
-    return _distinct(sorted(ranked, key=lambda finding: (-finding.score, finding.id)))
 
 
-def count_occasions(finding: Finding, sessions: Mapping[str, Session]) -> int:
+def for_a_page(findings: Sequence[Finding]) -> list[Finding]:
+    return [finding for finding in findings if not finding.faint]
+
+
+def _order(finding: Finding) -> tuple[bool, float, str]:
+    return finding.faint, -finding.score, finding.id
+
+
+def _count_occasions(finding: Finding, sessions: Mapping[str, Session]) -> int:
     """Twenty hits in one session, or in one afternoon's stack of sessions, are one occasion."""
     firsts: dict[str, float] = {}
     for seen in finding.occurrences:
@@ -61,27 +84,25 @@ def count_occasions(finding: Finding, sessions: Mapping[str, Session]) -> int:
     occasions = 0
     for session, moment in sorted(firsts.items(), key=lambda item: item[1]):
         author = sessions[session].author if session in sessions else ""
-        occasions += not moment or moment - latest[author] > OCCASION_GAP
+        occasions += not moment or moment - latest[author] > _OCCASION_GAP
         latest[author] = moment
     return occasions
 
 
 def _outlasts_a_task(finding: Finding) -> bool:
-    return len(finding.sessions) >= _LONG_SITTING and finding.last - finding.first > OCCASION_GAP
+    return len(finding.sessions) >= _LONG_SITTING and finding.last - finding.first > _OCCASION_GAP
 
 
 def _score(finding: Finding) -> float:
     sessions = len(finding.sessions)
-    confidence = _WRONG_CONFIDENCE if finding.status == "wrong" else finding.score or 1.0
-    breadth = math.log2(1 + (sessions + finding.occasions + min(finding.days, sessions)) / 3 - 1 + finding.people - 1)
+    confidence = max(_WRONG_CONFIDENCE * (finding.status == "wrong"), finding.score or 1.0)
+    breadth = math.log2((sessions + finding.occasions + finding.days) / 3 + max(finding.people, 1) - 1)
     waste = sum(
-        one.calls + one.seconds / _SECONDS_PER_CALL + one.tokens / _TOKENS_PER_CALL for one in finding.occurrences
+        seen.calls + seen.seconds / _SECONDS_PER_CALL + seen.tokens / _TOKENS_PER_CALL for seen in finding.occurrences
     )
     cost = 1 + min(_MAX_WASTE_BONUS, math.log10(1 + waste / max(sessions, 1)) / 5)
     still = _STOPPED_WEIGHT if finding.stopped and finding.status != "wrong" else 1.0
-    described = finding.kind == "routine" and finding.status == "covered"
-    weight = _DESCRIBED_WEIGHT if described else _STATUS_WEIGHTS.get(finding.status, 1.0)
-    return confidence * breadth * cost * still * weight
+    return confidence * breadth * cost * still * _STATUS_WEIGHTS.get(finding.status, 1.0)
 
 
 def _has_stopped(finding: Finding, starts: Sequence[float]) -> bool:
@@ -93,18 +114,20 @@ def _has_stopped(finding: Finding, starts: Sequence[float]) -> bool:
     return (len(starts) - until) * finding.occasions / max(until, 1) >= _STOPPED_AFTER
 
 
-def _distinct(ranked: Sequence[Finding]) -> list[Finding]:
-    """A finding that mostly rests on the steps of a better one is that one in other words."""
-    kept: list[tuple[Finding, Steps]] = []
-    for finding in ranked:
-        steps = {(seen.session, seen.step) for seen in finding.occurrences}
-        if not any(_is_same(finding, steps, other, theirs) for other, theirs in kept):
-            kept.append((finding, steps))
-    return [finding for finding, _ in kept]
-
-
-def _is_same(finding: Finding, steps: Steps, better: Finding, theirs: Steps) -> bool:
+def _is_same(finding: Finding, better: Finding) -> bool:
+    """One that mostly rests on the steps of a better one is that one in other words."""
     if finding.id == better.id or finding.title == better.title or (finding.lesson and finding.lesson == better.lesson):
         return True
-    # One message can ask for several things, so what people wrote may share its steps.
-    return len(steps & theirs) >= len(steps) * _SAME_STEPS and not {finding.kind, better.kind} <= FROM_WORDS
+    # One message can state several rules.
+    if {finding.kind, better.kind} <= FROM_WORDS and not finding.faint:
+        return False
+    steps, theirs = ({(seen.session, seen.step) for seen in found.occurrences} for found in (finding, better))
+    return len(steps & theirs) >= len(steps) * _SAME_STEPS
+
+
+def _gainsays(finding: Finding, better: Finding) -> bool:
+    """Whether one advises the very command that the other says fails."""
+    ours, theirs = finding.detail, better.detail
+    if not (isinstance(ours, FailedCommand) and isinstance(theirs, FailedCommand) and ours.fix and theirs.fix):
+        return False
+    return (ours.fix == theirs.failing and not theirs.prepares) or (theirs.fix == ours.failing and not ours.prepares)

@@ -2,46 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-
-from agent_retro.findings.model import Finding
+from agent_retro.findings.judged import with_observations
+from agent_retro.findings.model import FailedCommand, Finding
+from agent_retro.findings.observations import dropped_ids
 from agent_retro.findings.user_scope import mark_user_scope
 from agent_retro.history.history import History
+from agent_retro.history.workers import Work
 from agent_retro.instructions.loading import load_instructions
+from agent_retro.instructions.model import Instructions
 
-Finder = Callable[[History], Iterable[Finding]]
 
-
-def find_all(history: History) -> list[Finding]:
+def find_all(
+    history: History, instructions: Instructions | None = None, meanwhile: Work | None = None
+) -> list[Finding]:
     """Best first. The watermark and dismissals are not applied."""
-    instructions = load_instructions(history.project)
-
-    def build() -> list[Finding]:
-        from agent_retro.findings.overlaps import reconcile, with_repeats_behind
-        from agent_retro.findings.ranking import rank
-        from agent_retro.findings.status import assign_status
-        from agent_retro.findings.written.recorded import recorded_files
-        from agent_retro.findings.written.skills import known_skills
-
-        findings = _find(history)
-        recorded, skills = recorded_files(history, instructions), known_skills(history, instructions)
-        assign_status(findings, instructions, history.sessions(), recorded, skills)
-        ranked = with_repeats_behind(rank(findings, history.sessions()))
-        reconcile(ranked)
-        return ranked
-
-    findings = history.cached("findings", instructions.fingerprint, list[Finding], build)
-    mark_user_scope(findings, history, _find)
-    return findings
+    return [finding for finding in find_observed(history, instructions, meanwhile) if not finding.seen_once]
 
 
-def _find(history: History) -> list[Finding]:
-    return [finding for finder in _finders() for finding in finder(history)]
+def stated_once(history: History) -> list[Finding]:
+    """The standing rules that the judge saw in one conversation, and that are not written down. The latest first."""
+    once = [found for found in find_observed(history) if found.seen_once and found.standing and found.lesson]
+    dropped = dropped_ids(once)
+    wanted = (found for found in once if found.status in ("missing", "conflicting") and found.id not in dropped)
+    return sorted(wanted, key=lambda found: -found.last)
 
 
-def _finders() -> list[Finder]:
-    """Imported here, so that a run which finds its answer in the cache loads none of them."""
-    from agent_retro.findings.tools.finder import find_tool_findings
-    from agent_retro.findings.words.finder import find_in_words
+def find_observed(history: History, loaded: Instructions | None = None, meanwhile: Work | None = None) -> list[Finding]:
+    """The findings, and what the judge has seen only once."""
+    instructions = loaded or load_instructions(history.project)
+    findings = history.cached(
+        "findings", instructions.fingerprint, list[Finding], lambda: _build(history, instructions, meanwhile)
+    )
+    mark_user_scope(findings, history)
+    return with_observations(history, instructions, findings)
 
-    return [find_tool_findings, find_in_words]
+
+def _build(history: History, instructions: Instructions, meanwhile: Work | None) -> list[Finding]:
+    # A run that finds its answer in the cache loads none of these.
+    from agent_retro.findings.finders import find_recurring
+    from agent_retro.findings.ranking import rank
+    from agent_retro.findings.safety import way_round, without_values
+    from agent_retro.findings.status import assign_status
+
+    findings, checkout = find_recurring(history, meanwhile), history.project.checkout
+    assign_status(findings, instructions, history)
+    ranked = rank(findings, history.sessions())
+    for finding in (finding for finding in ranked if finding.lesson):
+        finding.lesson = "" if way_round(finding.lesson) else without_values(finding.lesson, checkout)
+        if isinstance(finding.detail, FailedCommand) and finding.detail.fix:
+            finding.title = without_values(finding.title, checkout)
+    return ranked

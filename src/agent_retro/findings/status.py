@@ -1,176 +1,120 @@
-"""A finding held against the instructions."""
+"""A finding held against the instructions that its sessions were told."""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from agent_retro.agents.model import Session
 from agent_retro.findings.model import Finding, Place, Status
-from agent_retro.findings.written.enforcement import enforcement
-from agent_retro.findings.written.occasions import other_occasion
 from agent_retro.findings.written.paths import misleading_lines
 from agent_retro.findings.written.reading import Bearing, bearing
-from agent_retro.findings.written.routines import approval_demanded, workflow_section
-from agent_retro.findings.written.skills import KnownSkill, installed_skills, skill_beside, skill_for, skill_that_says
-from agent_retro.findings.written.topics import topic_of, topics
+from agent_retro.history.history import History
 from agent_retro.instructions.answers import read_answers
 from agent_retro.instructions.dates import first_mention, line_dates
 from agent_retro.instructions.markdown import without_bullet
-from agent_retro.instructions.model import AGENT_NAMES, InstructionFile, Instructions, Line
+from agent_retro.instructions.model import InstructionFile, Instructions, Line
 from agent_retro.instructions.statements import Statement, statements_of
-from agent_retro.transcripts.model import Session
 
 _MOST_LINES = 5
 _OPENING_CHARACTERS = 40
 # The session that prompted a line goes on for a while after it is written, and has not ignored it.
 _GRACE = 12 * 3600
-_GATED_CONFIDENCE = 0.45
-"""A request that the instructions demand is hardly a fault."""
+# A skill or an entry is read only on demand, so it cannot be said to be ignored. A team's roles load theirs.
+_TOLD = ("instructions", "rule", "index", "team", "briefing")
+
+Told = Callable[[Line, str], bool]
+"""Whether the session of this id would be given the line."""
 
 
 def assign_status(
     findings: Sequence[Finding],
     instructions: Instructions,
-    sessions: Sequence[Session],
-    recorded: Sequence[InstructionFile] = (),
-    skills: Sequence[KnownSkill] = (),
+    history: History,
+    named: Mapping[str, tuple[Bearing, Line]] | None = None,
 ) -> None:
-    """Set each finding's `status` and `place`. A line counts only for the agents that load it.
-
-    The files that are only `recorded` in transcripts cannot be changed, so they count only where they demand approval.
-    Without `skills`, the installed ones count.
-    """
-    skills = skills or installed_skills(instructions)
-    by_id = {session.id: session for session in sessions}
-    statements = [one for file in instructions.files if _is_told(file) for one in statements_of(file)]
-    standing = ((one, instructions.find_line(one.file, one.line)) for one in read_answers(instructions.project))
+    """Set each finding's `status` and `place`. `named` has, by id, the line that the judge says a finding is about."""
+    sessions = {session.id: session for session in history.sessions()}
+    told = _told_in(history, instructions)
+    files = [file for file in instructions.files if file.kind in _TOLD and file.loads]
+    statements = [statement for file in files for statement in statements_of(file)]
+    standing = ((answer, instructions.find_line(answer.file, answer.line)) for answer in read_answers(history.project))
     answers = {answer.finding: (line, answer.time) for answer, line in standing if line}
-    bearings: list[dict[Bearing, list[Line]]] = []
-    approved: dict[Line, float] = {}
+    bearings = []
     for finding in findings:
-        found = _bearings(finding, instructions, statements, _agents(finding.sessions, by_id))
+        if finding.id in answers:  # The user has chosen this line, and any contradiction with it, knowingly.
+            found = {"says": [answers[finding.id][0]]}
+        elif named and finding.id in named:
+            found = {named[finding.id][0]: [named[finding.id][1]]}
+        else:
+            found = _bearings(finding, statements, told)
+        if misleading := misleading_lines(instructions, finding):
+            found["misleads"] = [misleading[0][0]]
         bearings.append(found)
-        if finding.id in answers:
-            line, moment = answers[finding.id]
-            # The user has chosen this line, and a contradiction with it, knowingly.
-            found["says"], found["contradicts"], approved[line] = [line], [], moment
-    wanted = (line for found in bearings for lines in found.values() for line in lines)
-    dates = line_dates(instructions.project, wanted) | approved
+    approved = dict(answers.values())
+    dates = line_dates(history.project, (line for found in bearings for lines in found.values() for line in lines))
+    dates |= approved
     for finding, found in zip(findings, bearings, strict=True):
-        if finding.place:
-            continue
-        if found["misleads"]:
-            _set(finding, "wrong", found["misleads"][0], dates[found["misleads"][0]])
-        elif found["contradicts"]:
-            _set(finding, "conflicting", found["contradicts"][0], dates[found["contradicts"][0]])
+        if lines := found.get("misleads"):
+            _set(finding, "wrong", lines[0], dates[lines[0]])
+        elif lines := found.get("contradicts"):
+            _set(finding, "conflicting", lines[0], dates[lines[0]])
             # Several people against a line are a reason to change it; one person's wish is their own.
-            if finding.scope == "project" and len({by_id[one].author for one in by_id.keys() & finding.sessions}) < 2:
-                finding.scope = "personal"
-        elif found["says"]:
-            _judge_written(finding, found["says"], instructions, by_id, dates, approved)
-        elif finding.kind == "routine":
-            _judge_routine(finding, skills, statements, recorded)
-        elif finding.kind in ("preference", "rework") and not finding.faint:
-            _judge_by_skills(finding, skills)
+            people = {sessions[name].author for name in sessions.keys() & finding.sessions}
+            finding.scope = "personal" if finding.scope == "project" and len(people) < 2 else finding.scope
+        elif finding.last and (lines := [line for line in found.get("says", ()) if dates[line]]):
+            first = lines[0]
+            if first not in approved and not any(_since(finding, dates[line], sessions) for line in lines):
+                # The line's last change may only have reworded it.
+                opening = without_bullet(first.text)[:_OPENING_CHARACTERS]
+                dates[first] = min(dates[first], first_mention(history.project, first.file, opening) or dates[first])
+            _hold_against(finding, {line: dates[line] for line in lines}, sessions, told)
+        if finding.status == "missing" and named and finding.id in named:
+            finding.unheard = named[finding.id][1].place
 
 
-def _is_told(file: InstructionFile) -> bool:
-    """A skill or an entry is read only on demand, so it cannot be said to be ignored. A team's roles load theirs."""
-    return file.kind in ("instructions", "rule", "index", "team", "briefing") and bool(file.loads)
+def lines_that_say(finding: Finding, files: Iterable[InstructionFile]) -> list[Line]:
+    """Those that state the finding's cure or wish, whether or not they load."""
+    statements = (statement for file in files for statement in statements_of(file))
+    return [statement.line for statement in statements if bearing(finding, statement) == "says"]
 
 
-def _bearings(
-    finding: Finding, instructions: Instructions, statements: Sequence[Statement], agents: Sequence[str]
-) -> dict[Bearing, list[Line]]:
-    found: dict[Bearing, list[Line]] = {"says": [], "contradicts": [], "misleads": []}
-    if finding.kind == "path":
-        found["misleads"] = [line for line, _ in misleading_lines(instructions, finding)][:1]
-    narrower: list[tuple[Line, str]] = []
+def _told_in(history: History, instructions: Instructions) -> Told:
+    @functools.cache
+    def touched(name: str) -> set[str]:
+        session = history.session(name)
+        return {session.relative(step.path, step.cwd) for step in history.steps(session) if step.path}
+
+    @functools.cache
+    def told(line: Line, name: str) -> bool:
+        session = history.session(name)
+        launch = session.relative(session.cwd)
+        # Pasted text may be any agent's.
+        agents = [session.agent] if session.agent in instructions.loadings else list(instructions.loadings)
+        if any(instructions.tells(line, agent, launch) for agent in agents):
+            return True
+        return any(line.loads(agent) and instructions.tells(line, agent, launch, touched(name)) for agent in agents)
+
+    return told
+
+
+def _bearings(finding: Finding, statements: Sequence[Statement], told: Told) -> dict[str, list[Line]]:
+    found: dict[str, list[Line]] = {}
     for statement in statements:
         kind = bearing(finding, statement)
-        if not kind or len(found[kind]) == _MOST_LINES or not any(map(statement.line.loads, agents)):
-            continue
-        if not (occasion := other_occasion(finding, statement.line)):
-            found[kind].append(statement.line)
-        elif kind == "says":
-            narrower.append((statement.line, occasion))
-    if narrower and not found["says"]:
-        line, occasion = narrower[0]
-        _point_to(finding, line.place, f"{line.place} says so, but only for this: “{occasion}”. Widen it.")
+        room = kind and len(found.get(kind, ())) < _MOST_LINES
+        if room and any(told(statement.line, name) for name in finding.sessions):
+            found.setdefault(kind, []).append(statement.line)
     return found
 
 
-def _judge_routine(
-    finding: Finding, skills: Sequence[KnownSkill], statements: Sequence[Statement], recorded: Sequence[InstructionFile]
-) -> None:
-    """Nobody breaks a rule by asking, so a routine that is written down is `covered` whenever it was asked for."""
-    told = itertools.chain(statements, (one for file in recorded for one in statements_of(file)))
-    if line := approval_demanded(finding, told):
-        _set(finding, "conflicting", line)
-        finding.score = (finding.score or 1.0) * _GATED_CONFIDENCE
-        gate = "Asking is the approval that this line demands, so the agent must not do it unasked."
-        finding.subject["advice"] = f"{gate} At most, shorten it to a skill that only you start."
-    elif skill := skill_for(finding.subject.get("skill", ""), topic_of(finding), skills):
-        _set(finding, "covered", skill.opening)
-        finding.subject["advice"] = (
-            f"{skill.called} exists for this. Start it, or add to it what people still type out."
-        )
-    elif line := workflow_section(finding, statements):
-        _set(finding, "covered", line)
-    elif finding.subject.get("skill") == "ship" and (skill := skill_for("commit", topics()["commit"], skills)):
-        finding.subject["nearest"] = skill.called
-        finding.subject["advice"] += f" {skill.called} exists for the commit: build on it."
-
-
-def _judge_by_skills(finding: Finding, skills: Sequence[KnownSkill]) -> None:
-    """A skill is read on demand, so its rule is never `ignored`; but a second wording beside it would be a mistake."""
-    if finding.subject.keys() & {"skill", "nearest"}:
-        return
-    if said := skill_that_says(finding, skills):
-        skill, line = said
-        if finding.last and skill.gained(line, finding.last):
-            _set(finding, "covered", line)
-            finding.subject["advice"] = f"{skill.called} says so now, and nobody has asked since."
-        else:
-            _point_to(
-                finding,
-                line.place,
-                f"{skill.called} says so, but is read only on demand. Move the rule to the instructions.",
-            )
-    elif beside := skill_beside(finding, skills):
-        note = f"Put it in {beside.called}, which people use with it and which speaks of it already."
-        _point_to(finding, beside.called, note)
-
-
-def _point_to(finding: Finding, nearest: str, note: str) -> None:
-    """It stays `missing`, and what comes `nearest` is the place to change."""
-    finding.subject["nearest"], finding.subject["note"] = nearest, note
-
-
-def _judge_written(
-    finding: Finding,
-    lines: Sequence[Line],
-    instructions: Instructions,
-    sessions: Mapping[str, Session],
-    dates: dict[Line, float],
-    approved: Mapping[Line, float],
-) -> None:
-    """It stays `missing` where nothing is dated, and where it has since happened only to agents without the line."""
-    dated = [line for line in lines if dates[line] and finding.last]
-    if not dated:
-        return
-    first = dated[0]
-    if first not in approved and not any(_since(finding, dates[line], sessions) for line in dated):
-        # The line's last change may only have reworded it.
-        opening = without_bullet(first.text)[:_OPENING_CHARACTERS]
-        dates[first] = min(dates[first], first_mention(instructions.project, first.file, opening) or dates[first])
-    later = {line: _since(finding, dates[line], sessions) for line in dated}
-    broken = [line for line in dated if later[line] and any(map(line.loads, _agents(later[line], sessions)))]
-    if broken:
-        _set(finding, "ignored", broken[0], dates[broken[0]])
-        if means := enforcement(finding, broken[0]):
-            finding.subject["enforce"] = means
-    elif not any(later.values()) and any(map(first.loads, _agents(finding.sessions, sessions))):
+def _hold_against(finding: Finding, dates: Mapping[Line, float], sessions: Mapping[str, Session], told: Told) -> None:
+    """It stays `missing` where it has since happened only in sessions that were not told the line."""
+    later = {line: _since(finding, moment, sessions) for line, moment in dates.items()}
+    first = next(iter(dates))
+    if broken := next((line for line, names in later.items() if any(told(line, name) for name in names)), None):
+        _set(finding, "ignored", broken, dates[broken])
+    elif not any(later.values()) and any(told(first, name) for name in finding.sessions):
         _set(finding, "covered", first, dates[first])
 
 
@@ -183,12 +127,6 @@ def _since(finding: Finding, moment: float, sessions: Mapping[str, Session]) -> 
     ]
 
 
-def _agents(names: Sequence[str], sessions: Mapping[str, Session]) -> list[str]:
-    """Pasted text may be any agent's."""
-    known = {sessions[name].agent for name in names if name in sessions}
-    return [agent for agent in AGENT_NAMES if agent in known] or list(AGENT_NAMES)
-
-
-def _set(finding: Finding, status: Status, line: Line, since: float = 0.0) -> None:
+def _set(finding: Finding, status: Status, line: Line, since: float) -> None:
     finding.status = status
     finding.place = Place(line.file.name, line.number, line.text.strip(), since)

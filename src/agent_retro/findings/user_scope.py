@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 from agent_retro.findings.model import Finding
 from agent_retro.history.history import History
@@ -11,10 +11,8 @@ OTHER_SESSIONS = 200
 """So many of the latest sessions of other projects are searched."""
 
 
-def mark_user_scope(
-    findings: Sequence[Finding], history: History, find: Callable[[History], Iterable[Finding]]
-) -> None:
-    """Give scope `user` to each finding that spans projects, or that `find` also makes in the index's other projects.
+def mark_user_scope(findings: Sequence[Finding], history: History) -> None:
+    """Give scope `user` to each finding that spans projects, or that is also found in the index's other projects.
 
     Whatever --from names counts as one project's history.
     """
@@ -23,7 +21,7 @@ def mark_user_scope(
         return
     elsewhere: set[str] = set()
     if not history.scope.all_projects and (others := history.elsewhere(OTHER_SESSIONS)).sessions():
-        elsewhere.update(others.cached("elsewhere", "", list[str], lambda: [finding.id for finding in find(others)]))
+        elsewhere.update(others.cached("elsewhere", "", list[str], lambda: _ids_in(others)))
     projects = {session.id: session.project_id or session.project for session in history.sessions()}
     for finding in candidates:
         spans = history.scope.all_projects and len({projects.get(name) for name in finding.sessions} - {"", None}) > 1
@@ -34,3 +32,9 @@ def mark_user_scope(
 def _could_be_general(finding: Finding) -> bool:
     """A path is one project's, a team's lesson is the team's, and a line that is written is mended where it stands."""
     return finding.kind != "path" and finding.people == 1 and finding.status == "missing"
+
+
+def _ids_in(history: History) -> list[str]:
+    from agent_retro.findings.finders import find_recurring
+
+    return [finding.id for finding in find_recurring(history)]

@@ -6,16 +6,16 @@ import collections
 import os
 import sqlite3
 
+from agent_retro.agents import bundle
+from agent_retro.agents.model import THREAD_SPAN, Session, Step
+from agent_retro.agents.recorder import Ledger, page_of
+from agent_retro.agents.source import Cursor, Source, UnreadableError
 from agent_retro.base.redaction import Redactor
 from agent_retro.history.catalog import Entry, save_entry
 from agent_retro.history.forgetting import load_forgotten
 from agent_retro.history.ingest import Job, Result, Rules, packed_signals, run_job
 from agent_retro.history.packing import pack
 from agent_retro.history.storage import Stored, load_names, save
-from agent_retro.transcripts import bundle
-from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
-from agent_retro.transcripts.recorder import Ledger, page_of
-from agent_retro.transcripts.source import Cursor, Source, UnreadableError
 
 
 def is_bundle(entry: Entry) -> bool:

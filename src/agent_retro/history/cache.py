@@ -13,7 +13,6 @@ from agent_retro.history.database import Database, is_unwritable
 from agent_retro.history.packing import DamagedRecordError, pack, unpack
 
 _KEPT_PER_NAME = 12
-_CODE = ("history", "instructions", "signals", "triggers", "findings", "study", "lessons")
 
 
 class Cache:
@@ -23,7 +22,7 @@ class Cache:
         self._database, self._basis = database, basis
 
     def key(self, *parts: object) -> str:
-        return hashlib.sha256(ascii((self._basis, code_mark(*_CODE), parts)).encode()).hexdigest()
+        return hashlib.sha256(ascii((self._basis, code_mark(""), parts)).encode()).hexdigest()
 
     def recall(self, name: str, key: str, kind: Any) -> Any:
         """None unless it is there and whole."""

@@ -8,12 +8,11 @@ import zlib
 
 import msgspec
 
+from agent_retro.agents.model import Head
+from agent_retro.agents.source import CANNOT_BE_READ, Cursor, UnreadableError
 from agent_retro.history.packing import DamagedRecordError
 from agent_retro.history.places import Place
-from agent_retro.transcripts.model import Head
-from agent_retro.transcripts.source import Cursor, UnreadableError
 
-_CANNOT_BE_READ = "cannot be read"
 _OWN_FAULT = "retro failed"
 _SAMPLES = 16
 _SAMPLE_BYTES = 4096
@@ -43,7 +42,7 @@ _DECODER = msgspec.msgpack.Decoder(Entry)
 
 def problem_of(error: OSError | UnreadableError) -> str:
     """Why a file was not read, in words for its user."""
-    return f"{_CANNOT_BE_READ} ({error.strerror})" if isinstance(error, OSError) else str(error)
+    return f"{CANNOT_BE_READ} ({error.strerror})" if isinstance(error, OSError) else str(error)
 
 
 def own_fault(error: Exception, line: int) -> str:
@@ -55,11 +54,7 @@ def own_fault(error: Exception, line: int) -> str:
 
 def may_pass(problem: str) -> bool:
     """Whether another try could succeed though the file is as it was."""
-    return problem.startswith((_CANNOT_BE_READ, _OWN_FAULT))
-
-
-def stamp(status: os.stat_result) -> tuple[int, int]:
-    return status.st_size, status.st_mtime_ns
+    return problem.startswith((CANNOT_BE_READ, _OWN_FAULT))
 
 
 def checksum(path: str, length: int) -> int:

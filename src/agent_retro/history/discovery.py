@@ -5,37 +5,41 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
+from agent_retro.agents.known import AGENTS
+from agent_retro.agents.opencode import database
+from agent_retro.agents.source import UnreadableError
 from agent_retro.base.folders import data_folder
 from agent_retro.base.projects import Project
 from agent_retro.history.catalog import problem_of
 from agent_retro.history.settings import HistorySettings
-from agent_retro.transcripts.readers import READERS
 
 _PASSED_FOLDERS = frozenset({".git", "node_modules", ".venv", "__pycache__", "tool-results", "model-calls"})
+_CLIENTS_NOTES = ("history.jsonl", "session_index.jsonl", "usage_record.jsonl", "prompt-history.jsonl")
 _POSSIBLE_ENDINGS = ("", ".json", ".txt", ".log", ".bak", ".old", ".dat", ".zst")
 
 
-@dataclass
-class Found:
-    files: dict[str, os.stat_result] = field(default_factory=dict)
-    skipped: dict[str, str] = field(default_factory=dict)
+class Found(msgspec.Struct):
+    files: dict[str, tuple[int, int]] = {}
+    """The size and time of change, by path. Each session in a database counts as a file."""
+    skipped: dict[str, str] = {}
     """The reason, by path."""
 
 
 def default_roots(project: Project, settings: HistorySettings) -> list[str]:
     own = [folder / ".claude" / "projects" for folder in (project.root, project.checkout)]
     extra = [Path(root).expanduser() for root in settings.roots]
-    roots = [*(root for reader in READERS.values() for root in reader.roots()), *own, *extra]
+    roots = [*(root for agent in AGENTS.values() for root in agent.history()), *own, *extra]
     return list(dict.fromkeys(os.path.realpath(root) for root in roots))
 
 
 def looks_like_transcript(path: str) -> bool:
     """Whether the name promises one, so that failing to read it is worth a report."""
     name = os.path.basename(path).lower()
-    return (".jsonl" in name or name.endswith(".ndjson")) and name != "history.jsonl"
+    return (".jsonl" in name or name.endswith(".ndjson")) and name not in _CLIENTS_NOTES
 
 
 def discover(roots: Iterable[str]) -> Found:
@@ -46,7 +50,7 @@ def discover(roots: Iterable[str]) -> Found:
     pending = [root for root in reversed(roots) if os.path.isdir(root)]
     for root in roots:
         if os.path.lexists(root) and not os.path.isdir(root):
-            _offer(found, root, named=True)
+            _offer(found, root, named=True, is_root=True)
     while pending:
         folder = pending.pop()
         if folder in entered:
@@ -64,14 +68,14 @@ def discover(roots: Iterable[str]) -> Found:
                 # A link to a folder above would lead through the whole disk.
                 if entry.name not in _PASSED_FOLDERS and not folder.startswith(real.rstrip(os.sep) + os.sep):
                     pending.append(real)
-            elif looks_like_transcript(entry.name):
+            elif looks_like_transcript(entry.name) or database.is_database(entry.name, named=False):
                 _offer(found, entry.path, named=True)
             elif os.path.splitext(entry.name)[1].lower() in _POSSIBLE_ENDINGS and not entry.name.endswith(".meta.json"):
                 _offer(found, entry.path, named=False)
     return found
 
 
-def _offer(found: Found, path: str, *, named: bool) -> None:
+def _offer(found: Found, path: str, *, named: bool, is_root: bool = False) -> None:
     try:
         status = os.stat(path)
         problem = "" if stat.S_ISREG(status.st_mode) else "not a regular file"
@@ -81,8 +85,13 @@ def _offer(found: Found, path: str, *, named: bool) -> None:
         problem = "its name is not valid Unicode"
     if problem and named:
         found.skipped[_printable(path)] = problem
+    elif not problem and named and database.is_database(path, named=is_root):
+        try:
+            found.files |= {os.path.join(path, name): mark for name, mark in database.sessions(path).items()}
+        except (OSError, UnreadableError) as error:
+            found.skipped[path] = problem_of(error)
     elif not problem and (status.st_size or named):
-        found.files[path] = status
+        found.files[path] = status.st_size, status.st_mtime_ns
 
 
 def _printable(path: str) -> str:

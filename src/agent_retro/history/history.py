@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import bisect
 import copy
-import dataclasses
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+import msgspec
+
+from agent_retro.agents.model import Session, Step
+from agent_retro.agents.recorder import page_of
 from agent_retro.base.errors import RetroError
 from agent_retro.base.paths import portable
 from agent_retro.base.projects import Project
-from agent_retro.base.repository import is_excluded
 from agent_retro.history.cache import Cache
 from agent_retro.history.coverage import measure_coverage
 from agent_retro.history.database import Database
@@ -24,8 +26,6 @@ from agent_retro.history.settings import history_settings
 from agent_retro.history.signal import MESSAGES, Analysis, Signal
 from agent_retro.history.storage import StoredPages, load_sessions, resume, save
 from agent_retro.history.update import Progress, Update, current_rules, in_place
-from agent_retro.transcripts.model import Session, Step
-from agent_retro.transcripts.recorder import page_of
 
 SignalT = TypeVar("SignalT", bound=Signal)
 Value = TypeVar("Value")
@@ -42,11 +42,13 @@ class History:
         self._settings = history_settings()
         self._rules = current_rules(analysis, self._settings)
         updated = Update(database, project, scope, self._settings, self._rules, progress).run()
-        self._stored = updated.sessions
-        self.updated_sessions, self.redacted_anew = len(updated.changed), updated.redacted_anew
+        self._stored, self._exclusion = updated.sessions, updated.exclusion
+        self.conversations, self.lookalikes = updated.conversations, updated.lookalikes
+        self.updated_sessions = len(updated.changed)
         self._page = functools.lru_cache(maxsize=32)(self._load_page)
         self._select()
-        self.coverage = measure_coverage(updated, self._placed, everywhere=bool(scope.sources or scope.all_projects))
+        asked = [session for session in self._placed if not scope.agents or session.agent in scope.agents]
+        self.coverage = measure_coverage(updated, asked, everywhere=bool(scope.sources or scope.all_projects))
 
     def sessions(self) -> list[Session]:
         """Those in scope, oldest first."""
@@ -63,7 +65,7 @@ class History:
     def elsewhere(self, limit: int) -> History:
         """The latest sessions that the index holds of other projects, as far as their signals are up to date."""
         other = copy.copy(self)
-        other.scope = dataclasses.replace(self.scope, all_projects=True)
+        other.scope = msgspec.structs.replace(self.scope, all_projects=True)
         other._select()
         here, version = {session.id for session in self._placed}, self._rules.analysis.version
         names = [name for name in other._in_scope if name not in here and self._stored[name].analysis == version]
@@ -79,7 +81,7 @@ class History:
         if name in self._stored:
             return self._stored[name].session
         for sessions in (self.sessions(), self.stored_sessions()) if name else ():
-            matches = [one for one in sessions if any(other.startswith(name) for other in (one.id, *one.aliases))]
+            matches = [held for held in sessions if any(other.startswith(name) for other in (held.id, *held.aliases))]
             if len(matches) == 1:
                 return matches[0]
             if matches:
@@ -103,8 +105,8 @@ class History:
 
     def signals(self, kind: type[SignalT], session: Session | None = None) -> list[tuple[Session, SignalT]]:
         """The signals of one class, in scope or in one session."""
-        if session:
-            self._analyse(session)
+        if session and self._stored[session.id].analysis != self._rules.analysis.version:
+            self.reanalyse(session)  # an update does so only for those in scope
         return self._listed(kind.__name__, kind, session)
 
     def all_signals(self, session: Session) -> list[Signal]:
@@ -117,10 +119,10 @@ class History:
         query = "SELECT session, sum(count) FROM signals WHERE kind = ? GROUP BY session"
         return dict(self.database.connection.execute(query, (kind.__name__,)))
 
-    def cached(self, name: str, key: str, kind: Any, build: Callable[[], Value], *, by_sessions: bool = True) -> Value:
-        """What `build` returns, remembered until `key`, retro itself or, `by_sessions`, those in scope change."""
+    def cached(self, name: str, key: str, kind: Any, build: Callable[[], Value]) -> Value:
+        """What `build` returns, remembered until `key`, retro itself or the sessions in scope change."""
         revisions = [self._stored[session].revision for session in self._in_scope]
-        digest = self._cache.key(key, by_sessions and revisions)
+        digest = self._cache.key(key, revisions)
         remembered: Value | None = self._cache.recall(name, digest, kind)
         if remembered is not None:
             return remembered
@@ -145,7 +147,7 @@ class History:
         digest = self._cache.key(key, self.scope.sources)
         known = self._cache.recall(name, digest, dict[str, kind]) or {}
         slots = {session: f"{session} {revision}" for session, revision in revisions.items()}
-        values = {slot: known[slot] if slot in known else build(self._in_scope[one]) for one, slot in slots.items()}
+        values = {slot: known[slot] if slot in known else build(self._in_scope[key]) for key, slot in slots.items()}
         if not values.keys() <= known.keys():
             self._cache.remember(name, digest, values, list(revisions.values()))
         return list(zip(self.sessions(), values.values(), strict=True))
@@ -159,7 +161,7 @@ class History:
         if not session.project:
             session.project = session.root = session.cwd = portable(str(self.project.root))
             session.project_id = self.project.id
-        if is_excluded(session.project, self._settings.exclude) or load_forgotten().holds([session.id]):
+        if self._exclusion.hides(session) or load_forgotten().holds([session.id]):
             raise RetroError(f"Session {session.short} was not stored: it was forgotten, or its project is excluded.")
         with self.database.writing(), self.database.transaction() as connection:
             known = load_sessions(connection, session.id).get(session.id)
@@ -179,22 +181,16 @@ class History:
                 self._stored[session.id] = save(connection, run_job(job, self._rules), self._rules)
 
     def _select(self) -> None:
-        excluded = self._settings.exclude
         placed = [stored.session for stored in self._stored.values() if in_place(stored, self.project, self.scope)]
-        barred = {folder for folder in {session.project for session in placed} if is_excluded(folder, excluded)}
         self._placed = sorted(
-            (one for one in placed if one.project not in barred), key=lambda one: (one.started, one.id)
+            (session for session in placed if not self._exclusion.hides(session)),
+            key=lambda session: (session.started, session.id),
         )
         self._in_scope = {
             session.id: session
             for session in self._placed
             if self.scope.admits(session) and (session.partial or any(thread.steps for thread in session.threads))
         }
-
-    def _analyse(self, session: Session) -> None:
-        """An update analyses only the sessions in scope again."""
-        if self._stored[session.id].analysis != self._rules.analysis.version:
-            self.reanalyse(session)
 
     def _listed(self, name: str, kind: Any, only: Session | None) -> list[tuple[Session, Any]]:
         query = "SELECT signals FROM signals WHERE session = ? AND kind = ? AND signals NOT NULL ORDER BY page"

@@ -4,27 +4,29 @@ from __future__ import annotations
 
 import collections
 import functools
-import os
+import posixpath
+import sys
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 
 import msgspec
 
+from agent_retro.agents.authors import settle_authors
+from agent_retro.agents.model import THREAD_SPAN, Session, Step
+from agent_retro.agents.readers import VERSION, read
+from agent_retro.agents.recorder import PAGE_STEPS, Ledger, Recorder
+from agent_retro.agents.source import Source, UnreadableError, in_database, is_there
+from agent_retro.base.paths import is_rooted, portable
 from agent_retro.base.redaction import Redactor
+from agent_retro.base.repository import is_excluded
 from agent_retro.history.catalog import Entry, checksum, own_fault, problem_of
 from agent_retro.history.packing import pack, unpack, unpack_steps
 from agent_retro.history.signal import MESSAGES, REACH, Analysis, Signal
-from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
-from agent_retro.transcripts.readers import READERS
-from agent_retro.transcripts.recorder import PAGE_STEPS, Ledger, Recorder, page_of
-from agent_retro.transcripts.source import Source, UnreadableError
 
 SLICE_BYTES = 96 * 1024 * 1024
 """A job reads this much at most, and is then stored and continued. That bounds memory, whatever the session's size."""
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(msgspec.Struct, frozen=True):
     """What every job of one update goes by."""
 
     analysis: Analysis
@@ -33,20 +35,22 @@ class Rules:
     """The version of the patterns, the built-in ones included."""
     expiry: float = 0.0
     """Sessions that ended before this lose their text."""
+    excluded: tuple[str, ...] = ()
 
 
-@dataclass
-class Job:
+class Job(msgspec.Struct):
     session: Session
     found: bool
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Entry] = []
     """The files that have something new."""
     ledger: bytes = b""
-    pages: Mapping[int, bytes] = field(default_factory=dict)
-    steps: list[Step] = field(default_factory=list)
+    pages: Mapping[int, bytes] = {}
+    steps: list[Step] = []
     """Of a session that has no transcript."""
     reanalyse: bool = False
     reredact: bool = False
+    reread: bool = False
+    """Older readers stored it. `entries` are all of its files that are left, each from its start."""
 
     @property
     def size(self) -> int:
@@ -55,8 +59,7 @@ class Job:
         return again + sum(max(0, entry.stamp[0] - entry.cursor.offset) for entry in self.entries)
 
 
-@dataclass
-class Result:
+class Result(msgspec.Struct):
     session: Session
     found: bool
     entries: list[Entry]
@@ -75,9 +78,12 @@ def run_job(job: Job, rules: Rules) -> Result:
     redact = Redactor(rules.patterns).redact_ends
     recorder = Recorder(session, ledger, lambda page: unpack_steps(job.pages.get(page)), redact)
     known_steps = len(ledger.numbers)
-    entries = _read_files(job.entries, recorder)
+    entries = _read_again(job.entries, recorder) if job.reread else _read_files(job.entries, recorder, SLICE_BYTES)
+    settle_authors(recorder)
     for position, step in enumerate(job.steps):
         recorder.add(max(0, min(step.thread, len(session.threads) - 1)), f"given:{step.number or position + 1}", step)
+    if rules.excluded:
+        _blank_visits(recorder, rules.excluded)
     if job.reredact:
         _rewrite(job, recorder, redact)
     was_expired = session.expired and len(ledger.numbers) == known_steps
@@ -85,7 +91,7 @@ def run_job(job: Job, rules: Rules) -> Result:
     if was_expired or session.partial:  # its steps could no longer give the signals that it has
         analysed = []
     else:
-        analysed = _all_pages(session) if job.reanalyse else _with_neighbours(recorder)
+        analysed = recorder.pages() if job.reanalyse else _with_neighbours(recorder)
     signals = {page: _signals(recorder, page, rules.analysis) for page in analysed}
     if session.expired and not was_expired:
         _rewrite(job, recorder, lambda text: "")
@@ -101,8 +107,18 @@ def run_job(job: Job, rules: Rules) -> Result:
     )
 
 
-def _read_files(entries: list[Entry], recorder: Recorder) -> list[Entry]:
-    session, budget = recorder.session, SLICE_BYTES
+def _read_again(entries: list[Entry], recorder: Recorder) -> list[Entry]:
+    from agent_retro.agents.revision import revise, second_reading
+
+    fresh = second_reading(recorder)
+    entries = _read_files(entries, fresh, sys.maxsize)
+    revise(recorder, fresh)
+    recorder.session.reading = VERSION
+    return entries
+
+
+def _read_files(entries: list[Entry], recorder: Recorder, budget: int) -> list[Entry]:
+    session = recorder.session
     for count, entry in enumerate(entries):
         head = entry.head
         if budget <= 0 or head is None:
@@ -117,8 +133,9 @@ def _read_files(entries: list[Entry], recorder: Recorder) -> list[Entry]:
         recorder.file = session.files.index(entry.path)
         source, start = Source(entry.path, entry.cursor, budget), entry.cursor.offset
         try:
-            entry.mark = (entry.stamp[0], checksum(entry.path, entry.stamp[0]))
-            READERS[head.agent].read(source, head, recorder)
+            if not in_database(entry.path):  # where a session changes in place, and never just grows
+                entry.mark = (entry.stamp[0], checksum(entry.path, entry.stamp[0]))
+            read(source, head, recorder)
             entry.complete, entry.problem = source.at_end, ""
         except (OSError, UnreadableError) as error:
             entry.complete, entry.problem = True, problem_of(error)
@@ -129,25 +146,28 @@ def _read_files(entries: list[Entry], recorder: Recorder) -> list[Entry]:
     return entries
 
 
+def _blank_visits(recorder: Recorder, excluded: tuple[str, ...]) -> None:
+    """A session that started elsewhere keeps no text of its steps in an excluded project."""
+    session = recorder.session
+    holds = functools.cache(lambda folder: is_excluded(folder, excluded))
+    for step in [step for page in recorder.changed for step in recorder.page(page)]:
+        folders = (step.cwd, posixpath.dirname(portable(step.path)))
+        # A name in `exclude` means a project, and not a folder of this one.
+        away = (folder for folder in folders if not session.project_id or is_rooted(session.relative(folder, step.cwd)))
+        if any(map(holds, away)):
+            step.text = step.output = step.path = step.added = step.removed = ""
+            recorder.touch(step)
+
+
 def _displaced(session: Session, path: str) -> Callable[[int], bool]:
     """A file that is read from its start displaces its own old content, and any file that has moved away."""
-    return functools.cache(lambda file: session.files[file] == path or not os.path.exists(session.files[file]))
-
-
-def _all_pages(session: Session) -> list[int]:
-    return [
-        page_of(index * THREAD_SPAN + first)
-        for index, thread in enumerate(session.threads)
-        for first in range(1, thread.steps + 1, PAGE_STEPS)
-    ]
+    return functools.cache(lambda file: session.files[file] == path or not is_there(session.files[file]))
 
 
 def _with_neighbours(recorder: Recorder) -> list[int]:
     """The changed pages, and those whose signals may have looked into one."""
     before = {page - 1 for page, first in recorder.changed.items() if (first - 1) % PAGE_STEPS < REACH}
-    return [
-        page for page in _all_pages(recorder.session) if page in before or {page, page - 1} & recorder.changed.keys()
-    ]
+    return [page for page in recorder.pages() if page in before or {page, page - 1} & recorder.changed.keys()]
 
 
 def _signals(recorder: Recorder, page: int, analysis: Analysis) -> dict[str, tuple[int, bytes | None]]:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import zstandard
 
-from agent_retro.transcripts.model import Step
+from agent_retro.agents.model import Step
 
 _compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
 _decompress = zstandard.ZstdDecompressor().decompress

@@ -6,75 +6,93 @@ import contextlib
 import os
 import sqlite3
 import time
-from typing import Any
 
+from agent_retro.agents.model import Session
+from agent_retro.agents.recorder import Ledger
+from agent_retro.agents.source import is_there
 from agent_retro.base.atomic import locked
-from agent_retro.history.database import connect, index_file
-from agent_retro.history.packing import DamagedRecordError, unpack, unpack_steps
-from agent_retro.history.schema import MIGRATIONS, migrate
-from agent_retro.transcripts.model import Session
-from agent_retro.transcripts.recorder import Ledger
+from agent_retro.base.errors import RetroError
+from agent_retro.history.database import connect, index_file, index_inode, is_damage, notice_file, size_of
+from agent_retro.history.packing import DamagedRecordError, pack, unpack
+from agent_retro.history.raw_rows import raw_rows
+from agent_retro.history.schema import SESSION_TABLES, migrate
 
-_MAX_ROWS = 200_000
+# A row tells its table by the types of its values. The list of files and the cache are made again.
+_TABLES = {
+    (str, bytes, str, int, str, str): "sessions",
+    (str, int, bytes): "pages",
+    (str, str, int, int, bytes): "signals",
+    (str, str, int, int, type(None)): "signals",
+    (str, bytes): "ledgers",
+    (str, str): "names",
+}
 
 
-def salvage(damaged_inode: int) -> str:
-    """Replace the index, unless another process just has. Returns what to tell the user."""
+def repair(error: Exception, damaged_inode: int) -> None:
+    """Replace the index, unless another process just has. An error that is no damage raises RetroError."""
     path = index_file()
+    if isinstance(error, sqlite3.Error) and not is_damage(error):
+        raise RetroError(f"The index {path} cannot be used: {error}.") from error
     with locked(path + ".lock"):
-        if os.stat(path).st_ino != damaged_inode:
-            return "The index was damaged; another retro process has repaired it."
-        aside = f"{path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
-        draft = path + ".new"
+        if index_inode() != damaged_inode:
+            return
+        aside, draft = f"{path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}", path + ".new"
         os.close(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600))  # SQLite would let others read it
-        with contextlib.closing(connect(path)) as old, contextlib.closing(connect(draft)) as new:
+        with contextlib.closing(connect(draft)) as new:
             migrate(new, draft)
-            with new:
-                new.execute("BEGIN")
-                saved = sum(_carry_over(old, new, row) for row in _session_rows(old))
+            saved, lost = _carry_over(path, new)
+            new.execute("VACUUM")
             new.execute("PRAGMA journal_mode = WAL")
+        state = f"damaged, and is set aside as {aside}" if size_of(path) else "emptied or deleted"
+        with open(notice_file(), "a", encoding="utf-8") as notice:
+            notice.write(
+                f"The index was {state}. Sessions saved from it: {saved}. "
+                + (f"Not whole: {lost} or more. " if lost else "")
+                + "Those whose transcripts still exist are read again.\n"
+            )
         for ending in ("-wal", "-shm", ""):
             with contextlib.suppress(FileNotFoundError):
                 os.replace(path + ending, aside + ending)
         os.replace(draft, path)
-    return (
-        f"The index was damaged, and is set aside as {aside}. Sessions saved from it: {saved}. "
-        "Those whose transcripts still exist are read again."
-    )
 
 
-def _session_rows(old: sqlite3.Connection) -> list[tuple[Any, ...]]:
-    """Row by row, since a scan ends at the first damaged page."""
+def _carry_over(path: str, new: sqlite3.Connection) -> tuple[int, int]:
+    """How many sessions were saved, and how many more left a trace."""
+    with new:
+        new.execute("BEGIN")
+        for row in raw_rows(path):
+            if table := _TABLES.get(tuple(map(type, row))):
+                with contextlib.suppress(DamagedRecordError):
+                    for blob in (value for value in row if isinstance(value, bytes)):
+                        unpack(blob, object)
+                    new.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        traces = "SELECT id FROM sessions UNION SELECT session FROM pages UNION SELECT session FROM names"
+        known = [key for (key,) in new.execute(traces)]
+        whole = [key for key in known if _restore(new, key)]
+        new.executemany("DELETE FROM sessions WHERE id = ?", [(key,) for key in set(known).difference(whole)])
+        for table in SESSION_TABLES:
+            new.execute(f"DELETE FROM {table} WHERE session NOT IN (SELECT id FROM sessions)")
+        new.execute("UPDATE sessions SET analysis = ''")  # which brings back any signals that were lost
+    return len(whole), len(known) - len(whole)
+
+
+def _restore(new: sqlite3.Connection, key: str) -> bool:
+    """Whether the session has its record and all its steps. What else it needs is then added."""
+    record = new.execute("SELECT record FROM sessions WHERE id = ?", (key,)).fetchone()
+    stored = new.execute("SELECT ledger FROM ledgers WHERE session = ?", (key,)).fetchone()
     try:
-        old.execute("PRAGMA writable_schema = ON")  # also makes SQLite read a file that was cut short
-        if old.execute("PRAGMA user_version").fetchone()[0] != len(MIGRATIONS):
-            return []
-    except sqlite3.Error:
-        return []
-    try:
-        return old.execute("SELECT * FROM sessions").fetchall()
-    except sqlite3.Error:
-        rows = []
-    for rowid in range(1, _MAX_ROWS):
-        with contextlib.suppress(sqlite3.Error):
-            rows += old.execute("SELECT * FROM sessions WHERE rowid = ?", (rowid,)).fetchall()
-    return rows
-
-
-def _carry_over(old: sqlite3.Connection, new: sqlite3.Connection, row: tuple[Any, ...]) -> bool:
-    """Copy the steps and the ledger. Signals and the list of files are made again, and bundles read again."""
-    try:
-        session = unpack(row[1], Session)
-        pages = old.execute("SELECT * FROM pages WHERE session = ?", (session.id,)).fetchall()
-        ledgers = old.execute("SELECT * FROM ledgers WHERE session = ?", (session.id,)).fetchall()
-        steps = sum(len(unpack_steps(page[2])) for page in pages)
-        if steps != sum(thread.steps for thread in session.threads) or not ledgers or session.author:
-            return False
-        names = [session.id, *session.aliases, *unpack(ledgers[0][1], Ledger).anchors]
-    except (sqlite3.Error, DamagedRecordError):
+        session: Session = unpack(record[0] if record else b"", Session)
+        ledger: Ledger = unpack(stored[0], Ledger) if stored else Ledger()
+        steps = sum(
+            len(unpack(page, list)) for (page,) in new.execute("SELECT steps FROM pages WHERE session = ?", (key,))
+        )
+    except DamagedRecordError:
         return False
-    new.execute("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, '', ?)", (session.id, *row[1:4], row[5]))
-    new.executemany("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", pages)
-    new.executemany("INSERT OR REPLACE INTO ledgers VALUES (?, ?)", ledgers)
-    new.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", [(name, session.id) for name in names])
+    # Without its ledger, a transcript that is read again would add every step a second time.
+    readable_again = not stored and any(map(is_there, session.files))
+    if session.id != key or steps != sum(thread.steps for thread in session.threads) or readable_again:
+        return False
+    new.execute("INSERT OR IGNORE INTO ledgers VALUES (?, ?)", (key, pack(ledger)))
+    names = [] if session.author else [key, *session.aliases, *ledger.anchors]
+    new.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", [(name, key) for name in names])
     return True

@@ -30,10 +30,13 @@ MIGRATIONS: Sequence[Sequence[str]] = (
     ),
 )
 SESSION_TABLES = ("pages", "signals", "ledgers", "names", "files")
+NO_INDEX = "it is empty or has no version"
 
 
 def stored_version(connection: sqlite3.Connection, path: str) -> int:
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if not 0 <= version < 100:  # no release will get that far
+        raise sqlite3.DatabaseError(NO_INDEX)
     if version > len(MIGRATIONS):
         raise RetroError(
             f"{path} has format version {version}, written by a newer retro; this one reads up to {len(MIGRATIONS)}. "

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 
+import msgspec
+
+from agent_retro.agents.model import Session
 from agent_retro.base.paths import portable
 from agent_retro.base.projects import Project
-from agent_retro.transcripts.model import Session
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(msgspec.Struct, frozen=True):
     all_projects: bool = False
     sources: tuple[str, ...] = ()
     """Absolute paths given with --from. They replace the agents' own folders."""

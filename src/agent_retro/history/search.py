@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from agent_retro.agents.model import Session, Step
 from agent_retro.history.history import History
-from agent_retro.transcripts.model import Session, Step
 
 _BEFORE = 50
 _AFTER = 150

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 
 import msgspec
 
-from agent_retro.transcripts.model import Session, Step
+from agent_retro.agents.model import Session, Step
 
 
 class Signal(msgspec.Struct, omit_defaults=True, gc=False):
@@ -28,8 +27,7 @@ MESSAGES = "messages"
 """What people wrote is stored beside the signals too, under this kind, so that listing it unpacks no pages."""
 
 
-@dataclass(frozen=True)
-class Analysis:
+class Analysis(msgspec.Struct, frozen=True):
     """The detectors to run. When `version` changes, they run again on the stored steps."""
 
     version: str

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import collections
 from collections.abc import Callable, Iterable
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import msgspec
 
+from agent_retro.agents.model import Session, Usage
 from agent_retro.history.scope import Scope
-from agent_retro.transcripts.model import Session
 
-_DAY = 86400
+_WHOLE = Scope()
 
 
 class Spent(msgspec.Struct):
@@ -34,12 +34,12 @@ def week_of(day: str) -> str:
 def spending(
     sessions: Iterable[Session], scope: Scope, period: Callable[[str], str] = str
 ) -> tuple[dict[str, Spent], dict[str, Spent]]:
-    """By UTC day or the `period` that it falls in, in order; and by model, the most output first."""
+    """By local day or the `period` that it falls in, in order; and by model, the most output first."""
     days: dict[str, Spent] = collections.defaultdict(Spent)
     models: dict[str, Spent] = collections.defaultdict(Spent)
-    for session in sessions:
-        usages = [usage for usage in session.usage if _in_scope(usage.day, scope)]
-        worked = {usage.day for usage in usages} | {day for day in session.active_days if _in_scope(day, scope)}
+    for session in (by_local_day(session, scope) for session in sessions):
+        usages = session.usage
+        worked = {usage.day for usage in usages} | session.active_days.keys()
         for name in set(map(period, worked)):
             days[name].sessions += 1
         for day in worked:
@@ -52,11 +52,35 @@ def spending(
                 spent.input_tokens += usage.input_tokens
                 spent.cached_tokens += usage.cached_tokens
                 spent.output_tokens += usage.output_tokens
-            share = usage.output_tokens / max(1, sum(one.output_tokens for one in usages if one.day == usage.day))
+            share = usage.output_tokens / max(1, sum(other.output_tokens for other in usages if other.day == usage.day))
             models[model].active_seconds += share * session.active_days.get(usage.day, 0.0)
     return dict(sorted(days.items())), dict(sorted(models.items(), key=lambda item: -item[1].output_tokens))
 
 
-def _in_scope(day: str, scope: Scope) -> bool:
-    """A UTC day is taken for the local day of the same date."""
-    return day == "undated" or scope.covers(datetime.fromisoformat(day).timestamp() + _DAY / 2)
+def total_spent(sessions: Iterable[Session], scope: Scope) -> Spent:
+    return spending(sessions, scope, lambda _: "")[0].get("", Spent())
+
+
+def by_local_day(session: Session, scope: Scope = _WHOLE) -> Session:
+    """The session with its tokens and active time summed by the user's own days, as far as the scope covers them."""
+    usages: dict[tuple[str, str], Usage] = {}
+    active: dict[str, float] = collections.defaultdict(float)
+    for usage in session.usage:
+        if day := _local_day(usage.day, session, scope):
+            total = usages.setdefault((day, usage.model), Usage(day, usage.model))
+            total.input_tokens += usage.input_tokens
+            total.cached_tokens += usage.cached_tokens
+            total.output_tokens += usage.output_tokens
+    for span, seconds in session.active_days.items():
+        if day := _local_day(span, session, scope):
+            active[day] += seconds
+    return msgspec.structs.replace(session, usage=list(usages.values()), active_days=dict(active))
+
+
+def _local_day(span: str, session: Session, scope: Scope) -> str:
+    """Empty outside the scope. A whole day is placed at the moment of the session that is nearest to its noon."""
+    if span == "undated":
+        return span
+    moment = datetime.fromisoformat(span if "T" in span else f"{span}T12:00").replace(tzinfo=UTC).timestamp()
+    moment = min(max(moment, session.started), session.ended or moment)
+    return date.fromtimestamp(moment).isoformat() if scope.covers(moment) else ""

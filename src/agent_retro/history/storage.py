@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
+import msgspec
+
+from agent_retro.agents.model import Session
 from agent_retro.history.catalog import save_entry
 from agent_retro.history.ingest import Job, Result, Rules
 from agent_retro.history.packing import pack, unpack
-from agent_retro.transcripts.model import Session
 
 
-@dataclass
-class Stored:
+class Stored(msgspec.Struct):
     session: Session
     revision: str
     found: bool

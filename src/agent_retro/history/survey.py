@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection
 
+from agent_retro.agents.model import Head
+from agent_retro.agents.readers import sniff
+from agent_retro.agents.source import UnreadableError
 from agent_retro.base.code import code_mark
-from agent_retro.base.projects import Project
-from agent_retro.base.repository import is_excluded
-from agent_retro.history.catalog import Entry, checksum, may_pass, own_fault, problem_of, stamp
+from agent_retro.base.projects import Project, remote_name
+from agent_retro.base.withheld import hashed
+from agent_retro.history.catalog import Entry, checksum, may_pass, own_fault, problem_of
 from agent_retro.history.discovery import Found
+from agent_retro.history.exclusion import Exclusion
 from agent_retro.history.forgetting import Forgotten
 from agent_retro.history.places import Places
-from agent_retro.transcripts.model import Head
-from agent_retro.transcripts.readers import sniff
-from agent_retro.transcripts.source import UnreadableError
 
 
 def survey(
@@ -25,58 +25,58 @@ def survey(
     project: Project,
     excluded: tuple[str, ...],
     forgotten: Forgotten,
-) -> tuple[list[Entry], list[Entry]]:
-    """An entry for every file that may be recorded, and those of them that are new to the catalog."""
+) -> tuple[list[Entry], list[Entry], Exclusion]:
+    """An entry for every file that may be recorded, those of them that are new to the catalog, and the exclusion."""
     entries, fresh = [], []
-    for path, status in found.files.items():
+    for path, stamp in found.files.items():
         entry = catalog.get(path)
-        if entry is None or not _continues(entry, status, named=path in named):
-            entry = _first_look(path, status, named=path in named)
+        if entry is None or not _continues(entry, stamp, named=path in named):
+            entry = _first_look(path, stamp, named=path in named)
             fresh.append(entry)
         entries.append(entry)
-    folders = {entry.head.cwd for entry in entries if entry.head}
-    barred = {folder for folder in folders if is_excluded(folder, excluded)} if excluded else set()
-    places = Places(project, folders)
+    heads = [entry.head for entry in entries if entry.head]
+    exclusion, places = Exclusion(excluded, heads), Places(project, {head.cwd for head in heads})
+    exclusion.remember_worktrees()
     for entry in fresh:
-        if entry.head and entry.head.cwd not in barred:
-            entry.place = places.of(entry.head.cwd, entry.head.remote)
-    if excluded:  # by its project too, since a worktree that is gone no longer says whose it was
-        projects = {entry.place.project for entry in entries}
-        barred |= {folder for folder in projects if is_excluded(folder, excluded)}
+        if entry.head and not exclusion.holds_folder(entry.head.cwd):
+            entry.place = places.of(entry.head, entry.stamp[1] / 1e9)
 
     def allowed(entry: Entry) -> bool:
         head = entry.head
         if head is None:
             return True
-        if head.cwd in barred or entry.place.project in barred:
+        if exclusion.bars(head, entry.place):
             return False
         dropped = forgotten.holds((head.id, head.parent, head.anchor))
         return not dropped and (bool(entry.session) or not forgotten.predates(entry.place.project_id, head.started))
 
-    return list(filter(allowed, entries)), list(filter(allowed, fresh))
+    return list(filter(allowed, entries)), list(filter(allowed, fresh)), exclusion
 
 
-def _continues(entry: Entry, status: os.stat_result, *, named: bool) -> bool:
+def _continues(entry: Entry, stamp: tuple[int, int], *, named: bool) -> bool:
     """Whether the file is as it was, or has only grown; the entry is brought up to date."""
     if may_pass(entry.problem) or (named and entry.head is None):
         return False
     if entry.readers != _readers() and (entry.problem or entry.cursor.unknown):
         return False  # newer readers may know what the old ones did not
-    if entry.stamp == stamp(status):
+    if entry.head and "://" in entry.head.remote and "@" in entry.head.remote:
+        return False  # 0.1.0 kept an address with its password
+    if entry.stamp == stamp:
         return True
     length, total = entry.mark
     try:
-        grown = status.st_size > length > 0 and not entry.problem and checksum(entry.path, length) == total
+        grown = stamp[0] > length > 0 and not entry.problem and checksum(entry.path, length) == total
     except OSError:
         return False
-    entry.stamp, entry.complete = stamp(status), False
+    entry.stamp, entry.complete = stamp, False
     return grown
 
 
-def _first_look(path: str, status: os.stat_result, *, named: bool) -> Entry:
-    entry = Entry(path, stamp(status), readers=_readers())
+def _first_look(path: str, stamp: tuple[int, int], *, named: bool) -> Entry:
+    entry = Entry(path, stamp, readers=_readers())
     try:
-        entry.head = sniff(path, named=named)
+        entry.head = head = sniff(path, named=named)
+        head.remote, head.branch = remote_name(head.remote), hashed(head.branch)  # either may hold a secret
     except (OSError, UnreadableError) as error:
         entry.problem = problem_of(error)
     except Exception as error:
@@ -85,7 +85,7 @@ def _first_look(path: str, status: os.stat_result, *, named: bool) -> Entry:
 
 
 def _readers() -> str:
-    return code_mark("transcripts")
+    return code_mark("agents")
 
 
 def reading_order(entry: Entry) -> tuple[bool, bool, float, int, str]:

@@ -1,1 +1,1 @@
-"""The plugin's entry point. Imports base alone until a guard may match."""
+"""The plugin's entry point. Most calls import base alone."""

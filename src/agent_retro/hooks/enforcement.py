@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import os
+from functools import cache
 from typing import Any, NamedTuple
 
 from agent_retro.base.environment import launcher
 from agent_retro.base.errors import RetroError
-from agent_retro.base.events import parse_events, read_log
+from agent_retro.base.events import first_event
 from agent_retro.base.guard_log import append_entries, has_pass, read_entries, use_pass
 from agent_retro.base.hook_state import hook_settings
 from agent_retro.base.paths import from_top, portable
+from agent_retro.base.snapshot import short_key
 from agent_retro.base.text import one_line, read_text
 from agent_retro.base.toml import MAX_TOML_BYTES
+from agent_retro.hooks.clients import CODEX
+from agent_retro.hooks.guard import idle_notice
 from agent_retro.hooks.protocol import Answer, Call, Event
+from agent_retro.shell.parsing import MAX_COMMAND_LENGTH
 from agent_retro.triggers.matching import Watch
 from agent_retro.triggers.model import Act, Trigger
 from agent_retro.triggers.parsing import parse_trigger
@@ -36,18 +41,16 @@ class Hit(NamedTuple):
         return str(self.guard["name"])
 
 
-def enforce(event: Event, guards: list[Compiled]) -> Answer | None:
+def enforce(event: Event, guards: list[Compiled]) -> list[Answer]:
     """The strictest guard decides, and each one that fired is named."""
-    acts = [_act(event, call) for call in event.calls]
-    hits = [hit for guard in guards if (hit := _hit(event, guard, parse_trigger(guard["trigger"]), acts))]
-    if not hits:
-        return None
+    hits, notices = _hits(event, guards)
+    if any(len(call.command) > MAX_COMMAND_LENGTH for call in event.calls):
+        notices.append(idle_notice(event, f"a command of over {MAX_COMMAND_LENGTH:,} characters is not read."))
     actions = {hit.name: _action(event, hit.guard["mode"]) for hit in hits}
-    project = hits[0].guard["project"]
-    passes = {name for name in actions if has_pass(project, name)}
+    passes = {hit.name: hit.guard["project"] for hit in hits if has_pass(hit.guard["project"], hit.name)}
     # A pass is not spent on a call that another guard denies anyway.
     if all(action != "deny" or name in passes for name, action in actions.items()):
-        actions |= {name: "allowed" for name in passes if use_pass(project, name)}
+        actions |= {name: "allowed" for name, project in passes.items() if use_pass(project, name)}
     _log(event, [(hit, actions[hit.name]) for hit in hits])
     said = {
         action: [_words(hit, action) for hit in hits if actions[hit.name] == action][:_MOST_FIRINGS]
@@ -55,34 +58,62 @@ def enforce(event: Event, guards: list[Compiled]) -> Answer | None:
     }
     decision = "deny" if said["deny"] else "ask" if said["ask"] else ""
     # The reason for asking is shown to the user alone, so the model gets it as context.
-    context = "\n".join(said["warn"] + said["ask"])
-    return Answer(decision, reason="\n".join(said.get(decision, [])), context=context, message="\n".join(said["warn"]))
+    context = "\n".join(said["warn"] + said["ask"]) if event.client.warns else ""
+    reason = "\n".join(said.get(decision, []))
+    return [Answer(decision, reason=reason, context=context, message="\n".join(said["warn"])), *notices]
 
 
-def note_result(event: Event, guards: list[Compiled]) -> Answer | None:
-    """For a call that has run: give hints, and log overrides and what an order must remember."""
+def note_result(event: Event, watching: list[Compiled], unheard: list[Compiled]) -> list[Answer]:
+    """For a call that has run: give hints, and log overrides and what an order must remember.
+
+    The `unheard` guards may have warned of it, in a client that tells the model nothing before a call.
+    """
     if event.payload.get("is_interrupt") is True:
-        return None
-    triggers = [(guard, parse_trigger(guard["trigger"])) for guard in guards]
-    acts = [_act(event, call) for call in event.calls]
-    patterns = (one for _, each in triggers for one in (each.mistake, *each.needs, *each.since, *each.after))
-    with_errors = any(pattern.about_result for pattern in patterns)
-    for act in acts:
-        _add_result(event, act, with_errors)
-    hints = [hit for guard, each in triggers if guard["mode"] == "hint" and (hit := _hit(event, guard, each, acts))]
-    asked = _asked(event) if any(guard["mode"] == "ask" for guard in guards) else set()
-    overridden = [Hit(guard, acts[0]) for guard in guards if guard["name"] in asked]
+        return []
+    warnings, _ = _hits(event, [guard for guard in unheard if _action(event, guard["mode"]) == "warn"])
+    hints, notices = _hits(event, [guard for guard in watching if guard["mode"] == "hint"])
+    asked = _asked(event) if any(guard["mode"] == "ask" for guard in watching) else set()
+    first = _act(event, event.calls[0], event.checkout, event.root)
+    overridden = [Hit(guard, first) for guard in watching if guard["name"] in asked]
     _log(event, [(hit, "hint") for hit in hints] + [(hit, "allowed") for hit in overridden])
-    marked = [(guard, [mark for act in acts for mark in Watch(each).marks(act)]) for guard, each in triggers]
-    _append(event, [{"action": "marks", "key": guard["key"], "marks": marks} for guard, marks in marked if marks])
-    return Answer(context="\n".join(_words(hit, "hint") for hit in hints[:_MOST_FIRINGS]))
+    for guard in watching:
+        trigger = parse_trigger(guard["trigger"])
+        acts = _acts(event, guard, trigger) if trigger.ordered else []
+        if marks := [mark for act in acts for mark in Watch(trigger).marks(act)]:
+            _append(event, [{"action": "marks", "key": guard["key"], "marks": marks}])
+    said = [_words(hit, "warn") for hit in warnings] + [_words(hit, "hint") for hit in hints]
+    return [Answer(context="\n".join(said[:_MOST_FIRINGS])), *notices]
 
 
-def _act(event: Event, call: Call) -> Act:
-    tops = (portable(event.checkout), portable(event.root))
+def _hits(event: Event, guards: list[Compiled]) -> tuple[list[Hit], list[Answer]]:
+    """Those that fire, and a notice for each that might have if it could."""
+    hits, notices = [], []
+    for guard in guards:
+        if not (hit := _hit(event, guard)):
+            continue
+        if why := _why_idle(event, guard):
+            notices.append(idle_notice(event, why, f"the guard {hit.name} is"))
+        else:
+            hits.append(hit)
+    return hits, notices
+
+
+def _acts(event: Event, guard: Compiled, trigger: Trigger) -> list[Act]:
+    acts = [_act(event, call, guard["checkout"], guard["root"]) for call in event.calls]
+    if event.name != "PreToolUse":
+        patterns = (trigger.mistake, *trigger.needs, *trigger.since, *trigger.after)
+        for act in acts:
+            _add_result(event, act, any(pattern.about_result for pattern in patterns))
+    return acts
+
+
+@cache
+def _act(event: Event, call: Call, checkout: str, root: str) -> Act:
+    """One for all the guards of a project, so that a line is parsed and its result judged once."""
+    tops = (portable(checkout), portable(root))
 
     def locate(path: str) -> str:
-        found = from_top(path, event.cwd, tops)
+        found = from_top(path, call.cwd, tops)
         # The checkout is known by its real path, and the client may reach it through a link.
         real = from_top(os.path.realpath(found), "", tops) if os.path.isabs(found) else found
         return found if os.path.isabs(real) else real
@@ -94,68 +125,70 @@ def _act(event: Event, call: Call) -> Act:
         path=call.path,
         added=call.added,
         removed=call.removed,
-        cwd=event.cwd,
+        cwd=call.cwd,
         locate=locate,
     )
 
 
 def _add_result(event: Event, act: Act, with_errors: bool) -> None:
-    act.outcome = "failed" if event.failed else "ok"
-    if not with_errors:
+    act.outcome = act.outcome or ("failed" if event.failed else "ok")
+    if not with_errors or act.output:
         return
+    from agent_retro.agents.excerpt import output_excerpt
     from agent_retro.signals.verdict import judge_command, judge_tool
-    from agent_retro.transcripts.excerpt import output_excerpt
 
     output = event.output
     act.output = output_excerpt(output.partition("\n")[2] if output.startswith("Exit code ") else output)
     if act.sort == "shell":
         # Codex tells a hook no exit code, so there the words have to tell.
-        verdict = judge_command(act.text, act.output, event.failed, unsure=event.client == "codex")
+        verdict = judge_command(act.text, act.output, event.failed, unsure=event.client is CODEX)
     else:
         verdict = judge_tool(act.tool, act.path, act.output) if event.failed else None
     if verdict:
         act.outcome, act.errors = "failed", tuple(verdict.signatures)
 
 
-def _hit(event: Event, guard: Compiled, trigger: Trigger, acts: list[Act]) -> Hit | None:
+def _hit(event: Event, guard: Compiled) -> Hit | None:
+    trigger = parse_trigger(guard["trigger"])
     watch = Watch(trigger)
-    if trigger.ordered:
+    if trigger.ordered and not event.recorded:
+        watch.arm()  # nothing is known of what came before
+    elif trigger.ordered:
         if not _saw_enough(event, guard, trigger):
             return None
         for entry in read_entries(event.session):
             if entry.get("key") == guard["key"]:
                 watch.note(entry["marks"])
-    for act in acts:
+    for act in _acts(event, guard, trigger):
         if (judgment := watch.judge(act)).mistake:
-            return Hit(guard, act, judgment.missing) if _is_as_accepted(event, guard) else None
+            return Hit(guard, act, judgment.missing)
     return None
 
 
 def _saw_enough(event: Event, guard: Compiled, trigger: Trigger) -> bool:
     """Only a guard that was there all along can say that something has not been done in this session."""
-    if not event.recorded:
-        return False
     if trigger.since or not trigger.needs:
         return True
-    opening = next(parse_events(read_log(event.session, 0)), None)
-    return opening is None or bool(opening["time"] >= guard["since"])
+    return bool(first_event(event.session).get("time", guard["since"]) >= guard["since"])
 
 
-def _is_as_accepted(event: Event, guard: Compiled) -> bool:
+def _why_idle(event: Event, guard: Compiled) -> str:
     """A file that git or anyone else has changed or taken away no longer acts."""
+    if not event.recorded and parse_trigger(guard["trigger"]).ordered:
+        return "it depends on earlier calls, and nothing is recorded in this session."
     try:
-        return bool(
-            read_text(os.path.join(event.checkout, guard["file"]), limit=MAX_TOML_BYTES).strip() == guard["text"]
-        )
+        text = read_text(os.path.join(guard["checkout"], guard["file"]), limit=MAX_TOML_BYTES).strip()
     except RetroError:
-        return False
+        return f"its file is gone or cannot be read. If that is meant, run: retro guard remove {guard['name']}"
+    changed = f"its file has changed since you approved it. Read it with: retro guard show {guard['name']}"
+    return "" if text == guard["text"] else changed
 
 
 def _action(event: Event, mode: str) -> str:
-    """A question that nobody hears would stall the run. Codex runs the call when a hook asks, so there it is denied."""
+    """A question that nobody hears would stall the run. Where a client cannot ask, the call waits for a pass."""
     if mode != "ask":
         return mode
-    return "warn" if not event.attended else "deny" if event.client == "codex" else "ask"
+    return "warn" if not event.attended else "ask" if event.client.asks else "deny"
 
 
 def _words(hit: Hit, action: str) -> str:
@@ -169,16 +202,17 @@ def _words(hit: Hit, action: str) -> str:
     retro = f'"{retro}"' if " " in retro else retro
     verbs = {"hint": "has a hint", "warn": "warns", "ask": "asks first", "deny": "denied this call"}
     if action == "ask":
-        way = "Approving this prompt allows it once."
+        way = f"Approving this prompt allows it once. To be asked no more, type: !{retro} guard set {name} warn"
     else:
-        way = f"The user can {'skip' if action == 'hint' else 'allow'} it once by typing: !{retro} guard allow {name}"
+        once = f"{'skip' if action == 'hint' else 'allow'} it once by typing: !{retro} guard allow {name}"
+        way = f"The user can switch it off with `guard disable`, or {once}"
     return f"retro guard {name} {verbs[action]}: {reason} ({way})"
 
 
 def _asked(event: Event) -> set[str]:
     """The guards that had the user asked about this very call."""
     call = _call_id(event)
-    entries = read_entries(event.session) if call and event.recorded else []
+    entries = read_entries(event.session) if event.recorded else []
     return {entry["guard"] for entry in entries if entry["action"] == "ask" and entry.get("call") == call}
 
 
@@ -207,4 +241,5 @@ def _append(event: Event, entries: list[dict[str, Any]]) -> None:
 
 
 def _call_id(event: Event) -> str:
-    return event.text("tool_use_id")[:100]
+    """Copilot and Gemini give a call none."""
+    return event.text("tool_use_id")[:100] or short_key(repr(event.payload.get("tool_input")))

@@ -6,10 +6,11 @@ import os
 import sys
 
 from agent_retro.base.errors import RetroError
-from agent_retro.base.folders import recording_disabled
+from agent_retro.base.folders import data_folder, recording_disabled
 from agent_retro.base.hook_state import first_today, hook_settings, log_error, note_firing
 from agent_retro.base.quickjson import dumps, loads
 from agent_retro.base.repository import is_excluded
+from agent_retro.base.snapshot import list_folder
 from agent_retro.hooks.protocol import Answer, Event, reply
 
 TYPE_CHECKING = False
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    Duty = Callable[[Event, dict[str, Any]], Answer | None]
+    Duty = Callable[[Event, dict[str, Any]], list[Answer] | None]
 
 MAX_INPUT_BYTES = 64 * 1024 * 1024
 
@@ -43,28 +44,34 @@ def respond(given: bytes) -> str:
     if event.name not in _DUTIES:
         return ""
     # Asking before an approval depends on no setting and no file, so that nothing can switch it off by breaking.
-    answers = [_attempt(_approval, event, {})] if event.name == "PreToolUse" else []
+    answers = _attempt(_approval, event, {}) if event.name == "PreToolUse" else []
+    if recording_disabled():
+        _attempt(_withhold, event, {})
     try:
         settings = hook_settings(event.checkout)
     except Exception as error:
         # Unreadable settings may hold an exclusion or a secret's pattern, so nothing is recorded.
         _log(event.name, error)
-        answers.append(_attempt(_settings_warning, event, {}))
-    else:
-        folders = (event.cwd, os.environ.get("CLAUDE_PROJECT_DIR", ""), *(call.path for call in event.calls))
-        if not any(is_excluded(folder, settings["exclude"]) for folder in folders):
-            duties = [duty for duty in (_firing, *_DUTIES[event.name]) if event.recorded or duty is _guard]
-            answers += [_attempt(duty, event, settings) for duty in duties]
-    result = reply(event.name, [answer for answer in answers if answer])
+        settings, event.recorded = {}, False
+        answers += _attempt(_settings_warning, event, {})
+    folders = (event.cwd, os.environ.get("CLAUDE_PROJECT_DIR", ""), *(call.path for call in event.calls))
+    if settings and any(is_excluded(folder, settings["exclude"]) for folder in folders):
+        event.recorded = False
+        if event.checkout != event.root:
+            _attempt(_withhold, event, settings)
+    for duty in (_firing, *_DUTIES[event.name]):
+        if event.recorded or duty is _guard:  # no setting has a say in what the user has approved
+            answers += _attempt(duty, event, settings)
+    result = reply(event, answers)
     return dumps(result) if result else ""
 
 
-def _attempt(duty: Duty, event: Event, settings: dict[str, Any]) -> Answer | None:
+def _attempt(duty: Duty, event: Event, settings: dict[str, Any]) -> list[Answer]:
     try:
-        return duty(event, settings)
+        return duty(event, settings) or []
     except Exception as error:
         _log(event.name, error)
-        return None
+        return []
 
 
 def _log(event_name: str, error: Exception) -> None:
@@ -88,16 +95,26 @@ def _log(event_name: str, error: Exception) -> None:
 
 
 def _firing(event: Event, _: dict[str, Any]) -> None:
-    note_firing(event.client, event.name)
+    note_firing(event.client.name, event.name)
 
 
-def _settings_warning(event: Event, _: dict[str, Any]) -> Answer | None:
+def _withhold(event: Event, settings: dict[str, Any]) -> None:
+    """A later update has to know that this session is not to be read."""
+    from agent_retro.base.withheld import withhold, withhold_excluded
+
+    if settings:
+        withhold_excluded(event.session, event.cwd, settings["exclude"])
+    else:
+        withhold(event.session)
+
+
+def _settings_warning(event: Event, _: dict[str, Any]) -> list[Answer] | None:
     if event.name == "SessionStart" and not recording_disabled() and event.attended and first_today("settings"):
-        return Answer(message="retro: its settings cannot be read, so it records nothing. `retro doctor` says why.")
+        return [Answer(message="retro: its settings cannot be read, so it records nothing. `retro doctor` says why.")]
     return None
 
 
-def _approval(event: Event, _: dict[str, Any]) -> Answer | None:
+def _approval(event: Event, _: dict[str, Any]) -> list[Answer] | None:
     if not any("retro" in call.command.lower() for call in event.calls):
         return None
     from agent_retro.hooks.approval import ask_before_approving
@@ -105,10 +122,18 @@ def _approval(event: Event, _: dict[str, Any]) -> Answer | None:
     return ask_before_approving(event)
 
 
-def _guard(event: Event, _: dict[str, Any]) -> Answer | None:
-    from agent_retro.hooks import guard
+def _guard(event: Event, _: dict[str, Any]) -> list[Answer]:
+    folder = os.path.join(data_folder(), "guards")  # as `guards_folder`, whose module every call would have to load
+    stores = [os.path.join(folder, name) for name in list_folder(folder) if name.endswith(".json")]
+    if not stores or not event.calls:
+        return []
+    from agent_retro.hooks.guard import apply_guards, idle_notice
 
-    return guard.before(event) if event.name == "PreToolUse" else guard.after(event)
+    try:
+        return apply_guards(event, stores)
+    except Exception as error:
+        _log(event.name, error)
+        return [idle_notice(event, str(error) if isinstance(error, RetroError) else "`retro doctor` says why.")]
 
 
 def _record(event: Event, settings: dict[str, Any]) -> None:
@@ -124,18 +149,18 @@ def _record(event: Event, settings: dict[str, Any]) -> None:
         recording.record_calls(event, settings["patterns"])
 
 
-def _take_stock(event: Event, settings: dict[str, Any]) -> Answer | None:
+def _take_stock(event: Event, settings: dict[str, Any]) -> list[Answer] | None:
     if event.name == "SessionStart" and event.text("source") != "compact":
         return None
     from agent_retro.hooks.offer import take_stock
 
-    return Answer(message=take_stock(event, settings))
+    return [Answer(message=take_stock(event, settings))]
 
 
-def _memory(event: Event, settings: dict[str, Any]) -> Answer | None:
+def _memory(event: Event, settings: dict[str, Any]) -> list[Answer] | None:
     from agent_retro.hooks.upkeep import memory_warning
 
-    return Answer(message=memory_warning(event)) if settings["offer"] != "off" and event.attended else None
+    return [Answer(message=memory_warning(event))] if settings["offer"] != "off" and event.attended else None
 
 
 def _upkeep(_: Event, settings: dict[str, Any]) -> None:

@@ -39,16 +39,12 @@ def take_stock(event: Event, settings: dict[str, Any]) -> str:
     return message
 
 
-def skill_command(event: Event) -> str:
-    return "$retro:retro" if event.client == "codex" else "/retro:retro"
-
-
 def _after_compaction(event: Event, activity: Activity, reasons: list[str]) -> str:
     if not activity.compactions or activity.suggested:
         return ""
     activity.suggested = activity.offered = True
     work = f" ({', '.join(reasons)})" if reasons else ""
-    return f"retro: this session was compacted{work}. To keep what it taught you, type {skill_command(event)}"
+    return f"retro: this session was compacted{work}. To keep what it taught you, type {event.client.interview}"
 
 
 def _offer(event: Event, settings: dict[str, Any], activity: Activity, reasons: list[str]) -> str:
@@ -56,7 +52,8 @@ def _offer(event: Event, settings: dict[str, Any], activity: Activity, reasons: 
         return ""
     if settings["offer"] == "session":
         activity.offered = bool(reasons)
-        return f"retro: {', '.join(reasons)}. For a short retrospective, type {skill_command(event)}" if reasons else ""
+        work = ", ".join(reasons)
+        return work and f"retro: {work}. For a short retrospective, type {event.client.interview}"
     now = time.time()
     if time.localtime(now).tm_hour < settings["offer_after_hour"] or done_today("offer"):
         return ""
@@ -70,4 +67,4 @@ def _offer(event: Event, settings: dict[str, Any], activity: Activity, reasons: 
         sessions, oldest = f"{len(waiting)} sessions are", "the oldest "
         work = f"{'this one' if reasons else 'the latest'}: {work}"
     age = f", {oldest}for {days} days" if days > 1 else ""
-    return f"retro: {sessions} waiting{age} ({work}). For a short retrospective, type {skill_command(event)}"
+    return f"retro: {sessions} waiting{age} ({work}). For a short retrospective, type {event.client.interview}"

@@ -7,8 +7,9 @@ import re
 from agent_retro.base.errors import RetroError
 from agent_retro.base.projects import find_project
 from agent_retro.base.text import count, one_line
-from agent_retro.lessons.guards.checks import describe_guards
-from agent_retro.lessons.store import find_proposal
+from agent_retro.guards.acceptance import list_guards
+from agent_retro.proposals.store import find_proposal
+from agent_retro.triggers.derivation import describe_trigger
 
 _MOST_LINES = 4
 _WIDTH = 160
@@ -16,7 +17,7 @@ _NO_FILE = "/dev/null"
 
 
 def describe_proposals(folder: str, words: list[str], *, undoing: bool) -> list[str]:
-    """A line for each word that names a proposal: its files, and the lines that come and go."""
+    """A line for each word that names a proposal: its files, and the lines that come and go. Two for a guard."""
     project, lines = find_project(folder, remember=False), []
     for word in dict.fromkeys(words):
         try:
@@ -26,7 +27,10 @@ def describe_proposals(folder: str, words: list[str], *, undoing: bool) -> list[
         gist = one_line(proposal.lesson.text if proposal.lesson else proposal.reason, 2 * _WIDTH)
         changes = (_change(*file, undoing) for file in _files(proposal.diff))
         lines.append(f'{proposal.id} "{gist}" → {"; ".join(changes)}')
-    return lines + describe_guards(project, words)
+    for guard in (standing.guard for standing in list_guards(project) if standing.guard.name in words):
+        when = one_line(describe_trigger(guard.enforced), 400)
+        lines += [f"{guard.name} fires when the agent {when}", f"  and says: {guard.reason}"]
+    return lines
 
 
 def _files(diff: str) -> list[tuple[str, str, list[str]]]:

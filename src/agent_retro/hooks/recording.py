@@ -6,6 +6,7 @@ import os
 
 from agent_retro.base.commits import commit_subject, read_head
 from agent_retro.base.events import CALLS, append_events, log_file
+from agent_retro.hooks.clients import CODEX
 from agent_retro.hooks.protocol import Call, Event
 
 TYPE_CHECKING = False
@@ -51,7 +52,7 @@ def record_start(event: Event) -> None:
 def record_prompt(event: Event) -> None:
     """No word of the prompt is kept."""
     opening = event.text("prompt")[:200].lstrip().lower().replace("’", "'")
-    if opening.startswith("<"):  # the client's own notice
+    if opening[:1] in ("", "<"):  # the client's own notice; Qwen sends an empty one after each call
         return
     entry: dict[str, Any] = {"action": "prompt"}
     if opening.startswith(("/retro:", "$retro:")):
@@ -86,7 +87,7 @@ def _append(event: Event, entries: list[dict[str, Any]]) -> None:
 def _entry(event: Event, call: Call, redact: Callable[[str], str]) -> dict[str, Any]:
     entry: dict[str, Any] = {"action": call.action}
     # Codex reports no failure to its hooks, so there the end of the output has to tell.
-    failed = event.failed or (event.client == "codex" and call.action == "shell" and _ends_badly(event.output))
+    failed = event.failed or (event.client is CODEX and call.action == "shell" and _ends_badly(event.output))
     if event.payload.get("is_interrupt") is True:
         entry["interrupted"] = True
     elif failed:

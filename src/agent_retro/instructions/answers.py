@@ -9,6 +9,7 @@ import msgspec
 
 from agent_retro.base.memory_index import read_json_object
 from agent_retro.base.projects import Project
+from agent_retro.state.stores import ANSWERS
 
 
 class Answer(msgspec.Struct):
@@ -21,12 +22,12 @@ class Answer(msgspec.Struct):
 
 
 class Answers(msgspec.Struct):
-    version: int = 1
+    version: int = ANSWERS.version
     answers: list[Answer] = []
 
 
 def answers_file(project: Project) -> Path:
-    return project.data / "answers.json"
+    return ANSWERS.path(project.id)
 
 
 def read_answers(project: Project) -> list[Answer]:
@@ -35,4 +36,4 @@ def read_answers(project: Project) -> list[Answer]:
         stored = msgspec.convert(read_json_object(os.fspath(answers_file(project))), Answers)
     except msgspec.ValidationError:
         return []
-    return stored.answers if stored.version == 1 else []
+    return stored.answers if stored.version == ANSWERS.version else []

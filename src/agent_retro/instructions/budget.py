@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from agent_retro.base.memory_index import INDEX_NAME, measure
 from agent_retro.base.projects import Project
-from agent_retro.instructions.changes import Addition, Change, add_lines, cut_hunk, digest, rewrite, work_out
+from agent_retro.instructions.changes import Addition, Change, add_lines, cut_hunk, rewrite, work_out
 from agent_retro.instructions.document import parse_document
 from agent_retro.instructions.front_matter import text_of
 from agent_retro.instructions.markdown import is_bullet, links
 from agent_retro.instructions.memory import LINE_AIM, Memory, Pointer, entry_summary, entry_text, entry_type, index_line
 from agent_retro.instructions.model import InstructionFile, Line
+from agent_retro.state.journal import digest
 
 DEMOTED_NAME = "retro_reference_demoted-lines.md"
 # What the agent can look up when it needs it goes first; what it must know unasked goes last.
@@ -29,7 +30,7 @@ class Indexing(NamedTuple):
     @property
     def notes(self) -> list[str]:
         return [
-            f"The index is full, so this line is demoted; its fact stays on disk: {one.text}" for one in self.demoted
+            f"The index is full, so this line is demoted; its fact stays on disk: {line.text}" for line in self.demoted
         ]
 
 
@@ -43,10 +44,12 @@ def indexing(project: Project, memory: Memory, line: str, spared: Collection[str
         return Indexing([plain], [])
     content = memory.index.document.spliced([])
     cut = memory.measured.cut
-    candidates = [one for one in dispensable_lines(memory) if one.text not in spared and (not cut or one.number < cut)]
+    candidates = [
+        other for other in dispensable_lines(memory) if other.text not in spared and (not cut or other.number < cut)
+    ]
     for number in range(len(candidates) + 1):
         demoted = candidates[:number]
-        hunks = [cut_hunk(memory.lines, (one.number - 1, 1, [])) for one in demoted]
+        hunks = [cut_hunk(memory.lines, (other.number - 1, 1, [])) for other in demoted]
         if cut:
             change = Change(plain.file, "edit", digest(content), [*hunks, cut_hunk(memory.lines, (cut - 1, 0, [line]))])
         else:
@@ -60,7 +63,7 @@ def indexing(project: Project, memory: Memory, line: str, spared: Collection[str
 
 def promotion(project: Project, memory: Memory, entry: InstructionFile, spared: Collection[str] = ()) -> Indexing:
     """The changes that give an entry a line that loads. One that it has past the limit moves up."""
-    hidden = next((one.line for one in memory.pointers if one.entry is entry and one.alone), None)
+    hidden = next((pointer.line for pointer in memory.pointers if pointer.entry is entry and pointer.alone), None)
     if hidden and not 0 < memory.measured.cut <= hidden.number:
         return Indexing([], [])
     title = text_of(entry.front_matter, "name") or entry.path.stem

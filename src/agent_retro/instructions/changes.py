@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import difflib
-import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import AnyStr, Literal
@@ -15,15 +13,13 @@ import msgspec
 from agent_retro.base.errors import RetroError
 from agent_retro.base.projects import Project
 from agent_retro.instructions.document import Replacement, parse_document, read_content, split_lines
+from agent_retro.instructions.generated import marked_blocks
 from agent_retro.instructions.markdown import is_bullet, section_span
 from agent_retro.instructions.model import shown_name
 from agent_retro.instructions.targets import resolved
+from agent_retro.state.journal import ConflictError, digest
 
 CONTEXT = 3
-
-
-class ConflictError(RetroError):
-    """The file no longer has the place that a change was meant for."""
 
 
 class Hunk(msgspec.Struct, omit_defaults=True):
@@ -51,6 +47,8 @@ class Change(msgspec.Struct, omit_defaults=True):
     """Of the bytes that the hunks were cut from."""
     hunks: list[Hunk] = []
     additions: list[Addition] = []
+    generates: list[str] = []
+    """The files that a program builds from this one."""
 
     @property
     def new_lines(self) -> list[str]:
@@ -61,15 +59,14 @@ class Change(msgspec.Struct, omit_defaults=True):
         return [line for hunk in self.hunks for line in hunk.old]
 
 
-@dataclass
-class Outcome:
+class Outcome(msgspec.Struct):
     """A change worked out against the file as it is. None stands for no file."""
 
     file: str
     before: bytes | None
     after: bytes | None
-    replacements: list[Replacement] = field(default_factory=list)
-    scaffolds: list[list[str]] = field(default_factory=list)
+    replacements: list[Replacement] = []
+    scaffolds: list[list[str]] = []
     """Headings and blank lines that were added to make room. Each is also among the replacements."""
 
     def placed(self) -> list[tuple[int, Replacement]]:
@@ -88,10 +85,6 @@ class Outcome:
             for side, content in (("a/", self.before), ("b/", self.after))
         ]
         return "".join(line + "\n" for line in difflib.unified_diff(old, new, was, becomes, n=2, lineterm=""))
-
-
-def digest(content: bytes | None) -> str:
-    return "" if content is None else hashlib.sha256(content).hexdigest()
 
 
 def rewrite(project: Project, path: str | Path, text: str | None) -> Change:
@@ -135,8 +128,10 @@ def merged(changes: Sequence[Change]) -> list[Change]:
         if "delete" in (first.action, change.action) or first.action == change.action == "create":
             raise RetroError(f"Two of the changes to {change.file} contradict each other.")
         action = change.action if first.action == "edit" else first.action
-        parts = [*first.hunks, *change.hunks], [*first.additions, *change.additions]
-        by_file[change.file] = Change(change.file, action, first.digest or change.digest, *parts)
+        additions = [addition for addition in change.additions if addition not in first.additions]
+        parts = [*first.hunks, *change.hunks], [*first.additions, *additions]
+        generates = list(dict.fromkeys([*first.generates, *change.generates]))
+        by_file[change.file] = Change(change.file, action, first.digest or change.digest, *parts, generates)
     return list(by_file.values())
 
 
@@ -174,8 +169,10 @@ def _add(outcome: Outcome, lines: list[str], added: list[str], section: str) -> 
     removed = {index for start, count, _ in outcome.replacements for index in range(start, start + count)}
     if any(removed.isdisjoint(range(start, start + len(added))) for start in _places(lines, added)):
         return
-    span = section_span(lines, section) if section else (-1, len(lines))
-    start, end = span or (len(lines) - 1, len(lines))
+    apart = marked_blocks(lines)
+    last = min((block.start for block in apart if len(lines) in block), default=len(lines))
+    span = section_span(lines, section, apart) if section else (-1, last)
+    start, end = span or (last - 1, last)
     while end > start + 1 and not lines[end - 1].strip():
         end -= 1
     while end in removed and end - 1 in removed:
@@ -235,8 +232,8 @@ def _locate(file: str, lines: list[str], hunk: Hunk) -> int:
 def _agreement(expected: list[str], found: list[str]) -> int:
     """Two points for each line with text that agrees, up to the first that differs; one for the file's edge."""
     points = 0
-    for one, other in zip(expected, found, strict=False):
-        if one != other:
+    for wanted, line in zip(expected, found, strict=False):
+        if wanted != line:
             return points
-        points += 2 * bool(one.strip())
+        points += 2 * bool(line.strip())
     return points + (len(expected) == len(found) < CONTEXT)

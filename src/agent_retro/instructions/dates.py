@@ -17,8 +17,7 @@ from agent_retro.base.memory_index import read_json_object
 from agent_retro.base.projects import Project
 from agent_retro.instructions.markdown import links
 from agent_retro.instructions.model import InstructionFile, Line
-
-FORMAT_VERSION = 1
+from agent_retro.state.stores import LINE_DATES
 
 _BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+).*?^committer-time (\d+)$", re.M | re.S)
 
@@ -33,8 +32,8 @@ def line_dates(project: Project, lines: Iterable[Line]) -> dict[Line, float]:
         by_file[line.file].append(line)
     if not by_file:
         return {}
-    stored = read_json_object(os.fspath(project.data / "line-dates.json"))
-    ours = stored.get("version", FORMAT_VERSION) == FORMAT_VERSION and isinstance(stored.get("lines", {}), dict)
+    stored = read_json_object(os.fspath(LINE_DATES.path(project.id)))
+    ours = stored.get("version", LINE_DATES.version) == LINE_DATES.version and isinstance(stored.get("lines", {}), dict)
     known: dict[str, float] = dict(stored.get("lines", {})) if ours else {}
     dates = {}
     for file, wanted in by_file.items():
@@ -46,7 +45,7 @@ def line_dates(project: Project, lines: Iterable[Line]) -> dict[Line, float]:
             dates[line] = min(filter(None, (committed.get(line.number), known.get(key))), default=0.0)
     if ours and known != stored.get("lines", {}) and not recording_disabled():
         with contextlib.suppress(OSError):  # in a sandbox, the file's own time has to do
-            content = json.dumps({"version": FORMAT_VERSION, "lines": known}).encode()
+            content = json.dumps({"version": LINE_DATES.version, "lines": known}).encode()
             write_atomic(project.make_data() / "line-dates.json", content)
     return dates
 

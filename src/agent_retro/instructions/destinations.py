@@ -1,68 +1,100 @@
-"""Which shared files must hold a line for given agents to load it."""
+"""Which files must hold a line for given agents to load it."""
 
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from agent_retro.base.errors import RetroError
-from agent_retro.instructions.loading import gemini_names
-from agent_retro.instructions.markdown import generated_notice
-from agent_retro.instructions.model import InstructionFile, Instructions
+from agent_retro.instructions.changes import Change, add_lines, merged
+from agent_retro.instructions.comparison import compare
+from agent_retro.instructions.generated import generated_notice, source_of
+from agent_retro.instructions.model import AGENT_NAMES, Instructions
+from agent_retro.instructions.targets import checked_target, link_as_text
 
-_COPILOT_FILE = ".github/copilot-instructions.md"
-_NAMED_PATH = re.compile(r"[\w./-]*\w\.(?:md|mdc|markdown|txt|tmpl|tpl|j2|jinja|in)\b")
+
+def adding(instructions: Instructions, path: Path, line: str, section: str) -> Change:
+    """The change that adds the line to the file, or to what that is generated from."""
+    project = instructions.project
+    change = add_lines(project, path, [line], section)
+    if source := source_of(project.checkout, checked_target(instructions, path)):
+        output, change = change.file, add_lines(project, source, [line], section)
+        change.generates = [output]
+    return change
 
 
-def shared_files(instructions: Instructions, agents: Sequence[str]) -> list[Path]:
-    """As few files as reach all the agents. One is made only for an agent that loads none, and hides no other."""
+def for_team(instructions: Instructions, agents: Sequence[str], line: str, section: str) -> list[Change]:
+    """The line in as few of the project's shared files as reach all the agents."""
     top = instructions.project.checkout
-    names = ("CLAUDE.md", "AGENTS.override.md", "AGENTS.md", ".claude/CLAUDE.md", *gemini_names(top), _COPILOT_FILE)
-    existing = {top / name: file for name in names if (file := instructions.file(name))}
-    reached = {
-        path: {agent for agent, when in file.loads.items() if when == "start"} for path, file in existing.items()
-    }
-    chosen: list[Path] = []
-    waiting = set(agents)
-
-    def merit(path: Path) -> tuple[int, bool, int, bool, int]:
-        file = existing[path]
-        served = waiting & reached[path]
-        by_hand = not generated_notice(file.document.lines)
-        # Copilot's command line reads the others' files too, but its other forms may not.
-        its_own = served == {"copilot"} and file.name == _COPILOT_FILE
-        return len(served), by_hand, len(served - set(file.cuts)), its_own, len(reached[path])
-
-    while any(waiting & served for served in reached.values()):
-        chosen.append(max(existing, key=merit))
-        waiting -= reached[chosen[-1]]
-    hides_agents_file = any(map(instructions.file, ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")))
-    if "codex" in waiting:
-        chosen.append(top / "AGENTS.md")
-        waiting -= {"copilot"} if hides_agents_file else {"copilot", "claude"}
-    for agent, name in (("claude", "CLAUDE.md"), ("gemini", gemini_names(top)[0]), ("copilot", _COPILOT_FILE)):
-        if agent in waiting and not (agent == "copilot" and waiting & {"claude", "gemini"}):
-            chosen.append(top / name)
-    return list(dict.fromkeys(chosen))
+    loadings = [instructions.loadings[agent] for agent in agents]
+    existing = [top / name for loading in loadings for name in loading.names]
+    # A file that these agents import is better still, since the other agents read it too.
+    existing += [top / name for loading in instructions.loadings.values() for name in loading.shared_names]
+    existing = [path for path in existing if (file := instructions.file(path)) and file.owner == "team"]
+    new = {agent: [top / name for name in instructions.loadings[agent].shared_names] for agent in agents}
+    return _reaching(instructions, existing, new, line, section)
 
 
-def source_of(instructions: Instructions, file: InstructionFile, index: int | None = None) -> Path | None:
-    """The file that this one, or the block around `index`, is generated from; None where it is written by hand."""
-    notice = generated_notice(file.document.lines, index)
-    if not notice:
-        return None
-    top = instructions.project.checkout
-    named = {Path(os.path.realpath(top / name)) for name in _NAMED_PATH.findall(notice)}
-    sources = [path for path in named if path != file.path and path.is_relative_to(top) and path.is_file()]
-    if len(sources) != 1:
-        raise generated_error(file.name, notice)
-    return sources[0]
+def for_user(instructions: Instructions, agents: Sequence[str], line: str, section: str) -> list[Change]:
+    """The line in as few of the user's own files, which load in every project, as reach all the agents."""
+    paths = {agent: [path for group in instructions.loadings[agent].user_files for path in group] for agent in agents}
+    paths = {agent: own for agent, own in paths.items() if own} or paths
+    existing = [path for own in paths.values() for path in own if instructions.file(path)]
+    return _reaching(instructions, existing, paths, line, section)
 
 
-def generated_error(name: str, notice: str) -> RetroError:
-    return RetroError(
-        f"{name} is generated, so a change to it would be overwritten. It says: {notice[:160]}\n"
-        "Change its source instead, with `edits` in a proposal file, or choose another --target."
-    )
+def _reaching(
+    instructions: Instructions, existing: list[Path], new: dict[str, list[Path]], line: str, section: str
+) -> list[Change]:
+    """Each place is tried out. One that hides nothing from anyone is taken before one that does."""
+    chosen: list[Change] = []
+    waiting = list(new)
+    while waiting:
+        obstacles: list[str] = []
+        workable = []
+        for path in _candidates(instructions, existing, {agent: new[agent] for agent in waiting}):
+            if link_as_text(path):
+                obstacles.append(f"{path.name} is a link that git checked out as text, and a line would break it.")
+                continue
+            changes = merged([*chosen, adding(instructions, path, line, section)])
+            comparison = compare(instructions, changes)
+            missed = [agent for agent in new if not _starts_with(comparison.after, agent, line)]
+            if set(missed) < set(waiting):
+                workable.append((bool(comparison.losses()), changes, missed))
+                if not workable[-1][0]:
+                    break
+            else:
+                obstacles += comparison.misses(waiting).values()
+        if not workable:
+            raise RetroError(obstacles[0] if obstacles else f"No such file would reach {AGENT_NAMES[waiting[0]]}.")
+        _, chosen, waiting = min(workable, key=lambda trial: trial[0])
+    return chosen
+
+
+def _starts_with(instructions: Instructions, agent: str, text: str) -> bool:
+    return any(line.text == text and line.loads(agent) == "start" for line in instructions.lines([agent]))
+
+
+def _candidates(instructions: Instructions, existing: list[Path], new: dict[str, list[Path]]) -> Iterable[Path]:
+    """Files that load already, then new ones; of either, those that serve the most agents first."""
+    files = {path: file for path in existing if (file := instructions.file(path))}
+    readers = {path: {agent for agent, when in file.loads.items() if when == "start"} for path, file in files.items()}
+
+    def merit(path: Path) -> tuple[int, bool, bool, int, bool, int]:
+        served = readers[path] & new.keys()
+        by_hand = not generated_notice(files[path].document.lines)
+        # An agent's command line may read the others' files where its other forms do not.
+        its_own = len(readers[path]) == 1 and any(new[agent][:1] == [path] for agent in served)
+        return (
+            len(served),
+            next(iter(new)) in served,
+            by_hand,
+            len(served - set(files[path].cuts)),
+            its_own,
+            len(readers[path]),
+        )
+
+    yield from sorted((path for path in files if readers[path] & new.keys()), key=merit, reverse=True)
+    missing = dict.fromkeys(path for paths in new.values() for path in paths if not os.path.isfile(path))
+    yield from sorted(missing, key=lambda path: -sum(path in paths for paths in new.values()))

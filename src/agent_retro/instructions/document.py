@@ -3,35 +3,29 @@
 from __future__ import annotations
 
 import codecs
+import json
 import os
 import re
 import stat
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
+
 from agent_retro.base.errors import RetroError
-from agent_retro.base.text import marked_encoding
+from agent_retro.base.text import STRAY_BYTES
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 MAX_FILE_LINES = 20_000
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 
 Replacement = tuple[int, int, Sequence[str]]
 """From this index, so many lines give way to these."""
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(msgspec.Struct, frozen=True, dict=True):
     """`mark`, then each body with its ending, is the file byte for byte. Only the last ending may be empty."""
 
     mark: bytes
@@ -41,7 +35,7 @@ class Document:
 
     @cached_property
     def lines(self) -> list[str]:
-        return [body.decode(self.encoding, "replace") for body in self.bodies]
+        return [body.decode(self.encoding, STRAY_BYTES) for body in self.bodies]
 
     @property
     def text(self) -> str:
@@ -72,10 +66,12 @@ class Document:
 
 
 def parse_document(content: bytes) -> Document:
-    """Any bytes at all. What is neither marked nor UTF-8 is taken for Windows-1252."""
-    mark, encoding = next(((mark, name) for mark, name in _MARKS if content.startswith(mark)), (b"", ""))
-    encoding = encoding or marked_encoding(content) or "utf-8"
-    rest = content[len(mark) :]
+    """Any bytes at all. New lines are written in Windows-1252 where no letter of the file is UTF-8."""
+    encoding = json.detect_encoding(content).removesuffix("-sig")
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if content.startswith(codecs.BOM_LE) else "-be"
+    rest = content.removeprefix("\ufeff".encode(encoding))
+    mark = content[: len(content) - len(rest)]
     if encoding != "utf-8":
         try:
             rows = [row for row in _LINE.findall(rest.decode(encoding)) if row != ("", "")]

@@ -46,7 +46,7 @@ def check_memory(instructions: Instructions, memory: Memory) -> Health:
 
 def stranded_memory(instructions: Instructions) -> list[Path]:
     """Memory that the client filed under a path which the project has since left, and so no longer loads."""
-    left = (root for root in instructions.project.roots if not os.path.isdir(root))
+    left = (root for root in (*instructions.project.roots, *instructions.project.former) if not os.path.isdir(root))
     folders = (Path(os.path.realpath(default_memory_folder(root))) for root in left)
     return [folder for folder in folders if folder != instructions.memory_folder and (folder / INDEX_NAME).is_file()]
 

@@ -1,30 +1,37 @@
-"""The little of Markdown that instruction files need: headings, imports, links and notices."""
+"""The Markdown of instruction files: blocks, headings, imports, links and notices."""
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agent_retro.base.memory_index import fenced_lines, front_matter_end, hidden_lines
+from agent_retro.base.memory_index import fenced_lines, hidden_lines
 
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
+_TAG_LINE = re.compile(r"\s*</?[A-Za-z][^<>]*>\s*")
 _IMPORT = re.compile(r"(?:^|(?<=[\s(]))@((?:\\ |[^\s`()])+)")
 _LINK = re.compile(r"\[((?:\\.|[^\[\]\\]){0,500})\]\((?:<([^<>]{1,500})>|([^()]{1,500}))\)")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)])\s+")
-_GENERATED = re.compile(
-    r"auto-?generated|@generated|generated (?:automatically|by|from|with)|do not (?:edit|modify)|^<!-- source: ", re.I
-)
-_SAYS_GENERATED = re.compile(
-    r"this (?:file|document) (?:is|was|has been) (?:auto-?|automatically )?(?:generated|compiled|built|synced)"
-    r"|^\W*(?:auto-?)?generated (?:file|by|from)\b.{0,200}\b(?:do not|don't|never) (?:edit|modify)"
-    r"|^\W*(?:do not edit|auto-?generated)(?: this file| directly| by hand| manually)*\s*(?:$|[^\w\s`])",
-    re.I,
-)
+
+
+class Block(NamedTuple):
+    """A heading, a paragraph, a table's row or fenced code, from the index `start` up to `end`."""
+
+    start: int
+    end: int
+    lead: int
+    """The start of the block that it hangs under, or -1."""
+    level: int
+    """Of a heading; otherwise 0."""
+    title: str
+    is_head: bool
+    """It is a table's first row."""
 
 
 class Heading(NamedTuple):
     at: int
+    end: int
     level: int
     title: str
 
@@ -36,20 +43,60 @@ class Link(NamedTuple):
     end: int
 
 
+def blocks(lines: Sequence[str]) -> list[Block]:
+    return _blocks(tuple(lines))
+
+
+@functools.lru_cache(maxsize=64)
+def _blocks(lines: tuple[str, ...]) -> list[Block]:
+    """People wrap rules in tags and indent them, so neither hides the Markdown within, as it would in a browser."""
+    from markdown_it import MarkdownIt
+
+    hidden, fenced = hidden_lines(lines), fenced_lines(lines)
+    shown = (
+        "" if at in hidden or (at not in fenced and _TAG_LINE.fullmatch(line)) else line
+        for at, line in enumerate(lines)
+    )
+    text = "\n".join(re.sub("[\r\n]", " ", line) for line in shown)
+    tokens = MarkdownIt().enable("table").disable(["inline", "html_block", "code", "reference"]).parse(text)
+    found: list[Block] = []
+    leads = [-1]  # for each list, item or table that is open
+    for position, token in enumerate(tokens):
+        start, end = token.map or (0, 0)
+        last = found[-1] if found and not found[-1].level else None
+        introduced = last.start if last and lines[last.end - 1].rstrip("*_ ").endswith((":", "：")) else leads[-1]
+        if token.type in ("bullet_list_open", "ordered_list_open"):
+            leads.append(last.start if last and len(leads) > 1 and tokens[position - 1].nesting else introduced)
+        elif token.type == "tbody_open":
+            leads.append(found[-1].start)
+        elif token.type in ("bullet_list_close", "ordered_list_close", "tbody_close"):
+            leads.pop()
+        elif token.type == "heading_open":
+            found.append(
+                Block(start, end, -1, int(token.tag[1]), " ".join(tokens[position + 1].content.split()), False)
+            )
+        elif token.type in ("paragraph_open", "tr_open", "fence"):
+            lead = introduced if token.type == "fence" else leads[-1]
+            found.append(Block(start, end, lead, 0, "", tokens[position - 1].type == "thead_open"))
+    return found
+
+
 def headings(lines: Sequence[str]) -> list[Heading]:
-    skipped = fenced_lines(lines) | hidden_lines(lines)
-    found = ((index, _HEADING.match(line)) for index, line in enumerate(lines) if index not in skipped)
-    return [Heading(index, len(match[1]), match[2].strip().rstrip("#").rstrip()) for index, match in found if match]
+    return [Heading(block.start, block.end, block.level, block.title) for block in blocks(lines) if block.level]
 
 
-def section_span(lines: Sequence[str], title: str) -> tuple[int, int] | None:
-    """The index of the heading with that title, and that of the next heading or the end."""
-    found = headings(lines)
+def section_span(lines: Sequence[str], title: str, apart: Sequence[range] = ()) -> tuple[int, int] | None:
+    """The index of the last line of the heading with that title, and that of the next heading or the end.
+
+    The lines in `apart` belong to no section, and end the one that they follow.
+    """
+    found = [heading for heading in headings(lines) if not any(heading.at in block for block in apart)]
     wanted = title.lstrip("#").strip().casefold()
-    for position, heading in enumerate(found):
-        if heading.title.casefold() == wanted:
-            return heading.at, found[position + 1].at if position + 1 < len(found) else len(lines)
-    return None
+    start = next((heading.end - 1 for heading in found if heading.title.casefold() == wanted), None)
+    if start is None:
+        return None
+    ends = [*(heading.at for heading in found), *(block.start for block in apart), len(lines)]
+    return start, min(end for end in ends if end > start)
 
 
 def imports(lines: Sequence[str]) -> list[str]:
@@ -79,19 +126,3 @@ def is_bullet(line: str) -> bool:
 def without_bullet(line: str) -> str:
     match = _BULLET.match(line)
     return line[match.end() if match else 0 :].strip()
-
-
-def generated_notice(lines: Sequence[str], index: int | None = None) -> str:
-    """The line which says that a program writes this file, or the block around `index`; empty where none does."""
-    start = front_matter_end(lines)
-    for line in [line.strip() for line in lines[start : start + 12] if line.strip()][:5]:
-        comment = line.startswith("<!--") and not re.search(r"\b(?:begin|start)\b", line, re.I)
-        if _GENERATED.search(line) if comment else not line.startswith("<!--") and _SAYS_GENERATED.search(line):
-            return line
-    for line in reversed(lines[: index or 0]):
-        if line.lstrip().startswith("<!--") and "retro" not in line:
-            if re.search(r"\bend\b|<!--\s*/", line, re.I):
-                break
-            if re.search(r"\b(?:begin|start)\b", line, re.I) and (_GENERATED.search(line) or "managed" in line.lower()):
-                return line.strip()
-    return ""

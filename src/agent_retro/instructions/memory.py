@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 import re
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 from urllib.parse import quote, unquote
+
+import msgspec
 
 from agent_retro.base.memory_index import NATIVE_BUDGET, ROLE_BUDGET, Budget, Measure, front_matter_end, measure
 from agent_retro.instructions.front_matter import scalar, text_of
 from agent_retro.instructions.markdown import links, without_bullet
 from agent_retro.instructions.model import InstructionFile, Instructions, Line
+from agent_retro.language.clauses import sentence_spans
 
 LINE_AIM = 120
 LINE_LIMIT = 150
@@ -21,8 +23,7 @@ LINE_LIMIT = 150
 EntryType = Literal["feedback", "project", "reference"]
 
 
-@dataclass(frozen=True)
-class Pointer:
+class Pointer(msgspec.Struct, frozen=True):
     """A line of an index that links to a file. `entry` is None where that is missing, or is no entry."""
 
     line: Line
@@ -35,10 +36,11 @@ class Pointer:
     """The line is a bullet that starts with this link and holds no other."""
 
 
-@dataclass(frozen=True)
-class Memory:
+class Memory(msgspec.Struct, frozen=True):
     folder: Path
     role: str
+    agents: list[str]
+    """Those that can read it."""
     index: InstructionFile | None
     entries: list[InstructionFile]
     pointers: list[Pointer]
@@ -87,7 +89,8 @@ def memory_of(instructions: Instructions, role: str = "") -> Memory:
                 cue = line.text[link.end :].lstrip(" *_:—–-").rstrip()
                 alone = len(found) == 1 and not without_bullet(line.text[: link.start]).strip("*_")
                 pointers.append(Pointer(line, link.title, link.target, path, cue, entries.get(path), alone))
-    return Memory(folder, role, index, list(entries.values()), pointers)
+    agents = list(instructions.loadings) if role else [instructions.memory_agent]
+    return Memory(folder, role, agents, index, list(entries.values()), pointers)
 
 
 def entry_type(entry: InstructionFile) -> str:
@@ -108,16 +111,14 @@ def entry_summary(entry: InstructionFile) -> str:
 
 def entry_text(name: str, kind: EntryType, description: str, body: list[str], session: str = "") -> str:
     """An entry with the front matter that the current client writes."""
+    origin = session if re.fullmatch(r"[0-9a-f-]{36}", session) else scalar(session)
     front = [
         f"name: {scalar(name)}",
         f"description: {scalar(description)}",
         "metadata:",
         "  node_type: memory",
         f"  type: {kind}",
-        *(
-            [f"  originSessionId: {session if re.fullmatch(r'[0-9a-f-]{36}', session) else scalar(session)}"]
-            * bool(session)
-        ),
+        *[f"  originSessionId: {origin}"] * bool(session),
         f"  modified: {time.strftime('%Y-%m-%dT%H:%M:%S.000Z', time.gmtime())}",
     ]
     return "\n".join(["---", *front, "---", "", *body, ""])
@@ -136,14 +137,16 @@ def index_line(title: str, target: str, cue: str, limit: int = LINE_LIMIT) -> st
 
 
 def cut_text(text: str, width: int) -> str:
-    """Cut at a sentence's end where one is near, else at a word, and never inside a code span."""
+    """Cut at a sentence's end or a semicolon where one is near, else at a word, and never inside a code span."""
     if len(text) <= width:
         return text
     head = text[: width - 1]
     if head.count("`") % 2 and head.rindex("`") > 0:
         return head[: head.rindex("`")].rstrip(" ,;:(") + "…"
-    ends = [match.start() + 1 for match in re.finditer(r"\.\s|[。！？]", text[:width])]
-    if ends and ends[-1] > width // 2 and text[: ends[-1]].count("`") % 2 == 0:
+    ends = [end for _, end in sentence_spans(text) if end <= width]
+    if ends and ends[-1] > width // 2:
         return text[: ends[-1]]
+    if (clause := head.rpartition("; ")[0]) and len(clause) > width // 2 and clause.count("`") % 2 == 0:
+        return clause + "…"
     word = head.rpartition(" ")[0]
     return (word if len(word) > width // 2 and word.count("`") % 2 == 0 else head).rstrip(" ,;:") + "…"

@@ -10,16 +10,15 @@ import msgspec
 
 from agent_retro.instructions.changes import (
     Change,
-    ConflictError,
     Hunk,
     Outcome,
     cut_hunk,
     differences,
-    digest,
     work_out,
 )
 from agent_retro.instructions.document import parse_document
 from agent_retro.instructions.markdown import headings, is_bullet
+from agent_retro.state.journal import ConflictError, digest
 
 _REWORDED = 0.5
 
@@ -61,15 +60,18 @@ def take_back(reversal: Reversal, content: bytes | None, others: Iterable[Revers
         for start, end, original in reversed(reversal.splices):
             restored[start:end] = original
         return bytes(restored) if reversal.existed else None
-    if content is None:
-        return None
+    if content is None or (reversal.whole and is_absent(reversal, content)):
+        return content
     if reversal.whole:
-        if reversal.existed or parse_document(content).lines != [line for hunk in reversal.hunks for line in hunk.old]:
+        same = parse_document(content).lines == [line for hunk in reversal.hunks for line in hunk.old]
+        if reversal.existed or not (same or digest(content.replace(b"\r\n", b"\n")) == reversal.digest):
             what = "was created again" if reversal.existed else "was edited"
             raise ConflictError(f"{reversal.file} {what} in the meantime, and is left as it is.")
         return None
     lines = parse_document(content).lines
     hunks = [hunk for hunk in reversal.hunks if not _removed_by_hand(hunk, lines)]
+    if any(hunk.new for hunk in hunks) and is_absent(reversal, content):
+        return content
     content = work_out(Change(reversal.file, "edit", hunks=hunks), content).after or b""
     everything = [reversal, *(other for other in others if other.file == reversal.file)]
     for other in everything:
@@ -77,6 +79,17 @@ def take_back(reversal: Reversal, content: bytes | None, others: Iterable[Revers
             content = _without(scaffold, content, other.hunks)
     made = any(not other.existed and not other.whole for other in everything)
     return None if made and not content else content
+
+
+def is_absent(reversal: Reversal, content: bytes | None) -> bool:
+    """Whether the file shows nothing of the change: what it added is not there, and what it removed is."""
+    lines = set(parse_document(content or b"").lines)
+    added = {line for hunk in reversal.hunks for line in hunk.old if line.strip()}
+    removed = {line for hunk in reversal.hunks for line in hunk.new if line.strip()}
+    changed = added ^ removed
+    return digest(content) != reversal.digest and (
+        content is None or (bool(changed) and changed & lines == removed - added)
+    )
 
 
 def _removed_by_hand(hunk: Hunk, lines: list[str]) -> bool:

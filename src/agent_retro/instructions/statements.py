@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import bisect
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
-from agent_retro.instructions.markdown import is_bullet, without_bullet
+from agent_retro.instructions.markdown import without_bullet
 from agent_retro.instructions.model import InstructionFile, Line
-from agent_retro.instructions.wording import key_words
+from agent_retro.instructions.rules import rules_of
+from agent_retro.language.clauses import sentence_spans
+from agent_retro.language.wording import key_words
 
 MAX_CHARACTERS = 320
 """A longer sentence is an account of something, and mentions too much to be about any one thing."""
 
-_SENTENCE = re.compile(r"\S.*?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?][*_)\"]*(?=\s+[^a-z])|[。！？]|$)")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 _VERBS = (
     "add ask assume branch bump call check choose comment commit confirm create default delegate delete document "
@@ -53,14 +53,10 @@ class Statement:
         return key_words(self.text)
 
     @cached_property
-    def heading(self) -> str:
-        return self.line.section[-1].casefold() if self.line.section else ""
-
-    @cached_property
     def is_rule(self) -> bool:
         """It says what to do or to leave, rather than how things are. A memory is kept in order to be acted on."""
         if self.line.code:
-            return bool(_RULE_HEADING.search(self.heading))
+            return bool(_RULE_HEADING.search("".join(self.line.section[-1:]).casefold()))
         prose = re.sub(r"`[^`]*`", "code", self.text).replace("*", "")
         return self.line.file.kind == "index" or bool(_OBLIGING.search(prose) or _IMPERATIVE.search(prose))
 
@@ -68,34 +64,15 @@ class Statement:
 def statements_of(file: InstructionFile) -> list[Statement]:
     """Sentences that were wrapped are whole again. A line of code or of a table stands alone."""
     statements = []
-    for lines in _paragraphs(file):
-        texts = [_plain(line) for line in lines]
+    for rule in rules_of(file):
+        texts = [_LINK.sub(r"\1", without_bullet(line.text[: MAX_CHARACTERS * 20])) for line in rule.lines]
         starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
         whole = " ".join(texts)
-        spans = [(0, len(whole))] if lines[0].code else [found.span() for found in _SENTENCE.finditer(whole)]
+        by_line = rule.line.code or whole.startswith("|")
+        spans = [(start, end - 1) for start, end in pairwise(starts)] if by_line else sentence_spans(whole)
         statements += [
-            Statement(lines[bisect.bisect_right(starts, start) - 1], whole[start:end].casefold())
+            Statement(rule.lines[bisect.bisect_right(starts, start) - 1], whole[start:end].casefold())
             for start, end in spans
             if 0 < end - start <= MAX_CHARACTERS
         ]
     return statements
-
-
-def _plain(line: Line) -> str:
-    text = without_bullet(line.text[: MAX_CHARACTERS * 20])
-    return _LINK.sub(r"\1", text) if "](" in text else text
-
-
-def _paragraphs(file: InstructionFile) -> Iterator[list[Line]]:
-    paragraph: list[Line] = []
-    for line in file.lines:
-        alone = line.code or line.heading or line.comment or line.text.lstrip().startswith(("|", "<"))
-        if paragraph and (alone or is_bullet(line.text) or line.number > paragraph[-1].number + 1):
-            yield paragraph
-            paragraph = []
-        if not alone:
-            paragraph.append(line)
-        elif not (line.heading or line.comment):
-            yield [line]
-    if paragraph:
-        yield paragraph

@@ -7,11 +7,13 @@ from collections.abc import Collection
 from pathlib import Path
 
 from agent_retro.base.errors import RetroError
+from agent_retro.base.git import git
 from agent_retro.base.projects import Project
 from agent_retro.base.repository import common_git_folder
 from agent_retro.base.text import harmless
-from agent_retro.instructions.loading import agent_home, user_file
-from agent_retro.instructions.model import AGENT_NAMES, Instructions, located
+from agent_retro.instructions.model import Instructions, located
+
+_LONGEST_LINK = 1024
 
 
 def resolved(project: Project, name: str | Path) -> Path:
@@ -46,6 +48,13 @@ def is_shared(instructions: Instructions, path: Path) -> bool:
     return inside and ".local." not in path.name and not _is_users(instructions, path)
 
 
+def link_as_text(path: Path) -> bool:
+    """Whether git tracks the file as a link, and has written the link's target into it, as it does on Windows."""
+    if os.path.islink(path) or not os.path.isfile(path) or os.path.getsize(path) > _LONGEST_LINK:
+        return False
+    return (git(path.parent, "ls-files", "--stage", "--", f":(literal){path.name}") or "").startswith("120000")
+
+
 def uses_agents_folder(project: Project) -> bool:
     """A folder that holds only skills is where Codex looks for them, and no sign of a team's way of working."""
     try:
@@ -61,10 +70,11 @@ def _is_users(instructions: Instructions, path: Path) -> bool:
     file = instructions.file(path)
     if file and file.owner == "user" and file.kind != "instructions":  # a skill or a rule, perhaps behind a link
         return True
-    homes = [*map(agent_home, AGENT_NAMES), Path.home() / ".agents"]
-    folders = [instructions.memory_folder, *(home / name for home in homes for name in ("rules", "skills"))]
-    own = any(path == _real(user_file(agent)) for agent in AGENT_NAMES)
-    return own or (path.suffix == ".md" and any(path.is_relative_to(_real(folder)) for folder in folders))
+    loadings = instructions.loadings.values()
+    own = (_real(file) for loading in loadings for group in loading.user_files for file in group)
+    folders = [instructions.memory_folder, *(skills for loading in loadings for skills in loading.user_skills)]
+    folders += [Path(rules.path) for loading in loadings for rules in loading.user_rules]
+    return path in own or (path.suffix == ".md" and any(path.is_relative_to(_real(folder)) for folder in folders))
 
 
 def _real(path: str | Path) -> Path:

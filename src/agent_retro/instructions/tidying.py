@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from agent_retro.instructions.changes import Addition, Change, change_to, cut_hunk, digest
+from agent_retro.instructions.changes import Addition, Change, change_to, cut_hunk
 from agent_retro.instructions.memory import LINE_AIM, Memory, Pointer, entry_body, entry_summary, index_line
 from agent_retro.instructions.model import InstructionFile, Line
-from agent_retro.instructions.wording import key_words
+from agent_retro.language.wording import key_words
+from agent_retro.state.journal import digest
 
 _COUNT = re.compile(r"\*\*Recorded:\*\* (\d{1,6}) times")
 
@@ -38,7 +39,7 @@ def shortening(pointer: Pointer, entry: InstructionFile) -> list[Change]:
 
 def merging(memory: Memory, kept: InstructionFile, others: Sequence[InstructionFile]) -> list[Change]:
     """`kept` gains every line that only another had, and how often the fact was recorded."""
-    total = sum(int(found[1]) if (found := _COUNT.search(one.document.text)) else 1 for one in (kept, *others))
+    total = sum(int(found[1]) if (found := _COUNT.search(entry.document.text)) else 1 for entry in (kept, *others))
     lines = [line for line in kept.document.lines if not _COUNT.match(line)]
     while lines and not lines[-1].strip():
         lines.pop()

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-import re
 import time
-from typing import Literal
 
+from agent_retro.agents.excerpt import MAX_TEXT
+from agent_retro.agents.known import AGENTS
+from agent_retro.agents.model import Session, Step
 from agent_retro.base.errors import RetroError
 from agent_retro.base.privacy import load_redactor
 from agent_retro.base.text import one_line
 from agent_retro.findings.model import Evidence
 from agent_retro.history.history import History
+from agent_retro.instructions.loading import load_instructions
 from agent_retro.interview.batches import save_batch, saved_batch
-from agent_retro.lessons.journal import deciding
-from agent_retro.lessons.model import Proposal
-from agent_retro.lessons.proposing import propose
-from agent_retro.lessons.request import Request
-from agent_retro.transcripts.excerpt import MAX_TEXT
-from agent_retro.transcripts.model import Session, Step
+from agent_retro.interview.model import Question
+from agent_retro.language.clauses import clauses
+from agent_retro.language.tokens import words
+from agent_retro.language.wording import key_words
+from agent_retro.proposals.model import Proposal
+from agent_retro.proposals.proposing import propose
+from agent_retro.proposals.request import Request
+from agent_retro.proposals.routing import has_memory
+from agent_retro.state.journal import deciding
 
 _NOTHING = ("", "no", "none", "nope", "nothing", "nothing notable", "nothing much", "not really", "skip", "n a")
 _QUOTED = 300
-_AGENTS: tuple[Literal["claude", "codex", "copilot", "gemini"], ...] = ("claude", "codex", "copilot", "gemini")
 
 
 def says_nothing(answer: str) -> bool:
@@ -52,7 +56,7 @@ def check_said(history: History, current: str, answer: str) -> None:
 
     Where that session leaves no transcript, there is nothing to hold the answer against.
     """
-    session = next((one for one in history.sessions() if current in (one.id, *one.aliases)), None)
+    session = next((known for known in history.sessions() if current in (known.id, *known.aliases)), None)
     if session is None or says_nothing(answer):
         return
     prompts = ("person",) if session.attended else ("program",)
@@ -64,6 +68,16 @@ def check_said(history: History, current: str, answer: str) -> None:
         )
 
 
+def stated_rule(question: Question, answer: str) -> str:
+    """The answer as a lesson that stands alone: "Yes, from now on" says nothing without what was asked about."""
+    parts, asked = clauses(answer), key_words(f"{question.text} yes always") - key_words(question.remark)
+    telling = next((part for part in parts if len(key_words(part.text) - asked) > 1), None)
+    rest = " ".join(answer[telling.start :].split()) if telling else "" if question.remark else answer
+    if question.remark and key_words(question.remark).isdisjoint(key_words(rest)):
+        return f"{question.remark.rstrip('.!')}: {rest}" if rest else question.remark
+    return rest
+
+
 def propose_answer(history: History, evidence: Evidence, lesson: str, why: str = "", how: str = "") -> Proposal:
     """The answer is the lesson's evidence, and its reason unless `why` gives one."""
     why = why or (f"The user explained: “{evidence.quote}”" if evidence.quote != lesson else "")
@@ -71,8 +85,8 @@ def propose_answer(history: History, evidence: Evidence, lesson: str, why: str =
     batch = saved_batch(history.project)
     names = {batch.opened_in, *(work.id for work in batch.sessions)}
     used = {session.agent for session in history.sessions() if names.intersection((session.id, *session.aliases))}
-    request.agents = [agent for agent in _AGENTS if agent in used]
-    if request.agents and "claude" not in request.agents:  # no other agent has a personal memory for one project
+    request.agents = [agent for agent in AGENTS if agent in used]
+    if request.agents and not has_memory(load_instructions(history.project), request.agents):
         request.target = "instructions"
     return propose(history, request)
 
@@ -94,4 +108,4 @@ def _store(history: History, name: str, question: str, answer: str) -> Evidence:
 
 
 def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+    return " ".join(words(text))

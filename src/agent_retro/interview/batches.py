@@ -11,13 +11,13 @@ from agent_retro.base.folders import make_data_folder, recording_disabled
 from agent_retro.base.hook_state import hook_settings
 from agent_retro.base.logs import batches_folder
 from agent_retro.base.projects import Project
-from agent_retro.base.waiting import mark_worthy, unqueue
+from agent_retro.base.waiting import forget_waiting, mark_worthy
 from agent_retro.history.history import History
 from agent_retro.interview.gathering import gather
 from agent_retro.interview.ledger import Entry, Outcome, append_batch
 from agent_retro.interview.model import Batch
-from agent_retro.lessons.journal import deciding
-from agent_retro.lessons.records import read_record, write_record
+from agent_retro.state.journal import deciding
+from agent_retro.state.records import read_record, write_record
 
 FRESH_SECONDS = 30 * 60
 """A batch with no answer yet is gathered anew once it is this old."""
@@ -69,7 +69,7 @@ def close_batch(project: Project, outcome: Outcome) -> tuple[Batch, Entry]:
         for work in batch.sessions:
             if work.logged:
                 mark_processed(work.id, work.last)
-                unqueue(work.id)
+                forget_waiting(work.id.__eq__)
                 # What the session has done since the batch was gathered waits for the next one.
                 if reasons := load_activity(work.id).reasons(settings):
                     mark_worthy(str(project.root), work.id, reasons)

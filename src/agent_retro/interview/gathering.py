@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 import time
 
+from agent_retro.agents.model import Session
 from agent_retro.base.activity import processed_until
 from agent_retro.base.events import is_session_id, log_file
 from agent_retro.base.hook_state import hook_settings
 from agent_retro.base.waiting import waiting_sessions
 from agent_retro.history.history import History
-from agent_retro.interview.course import Course, trace
 from agent_retro.interview.ledger import covered_until, read_ledger
 from agent_retro.interview.model import Batch
 from agent_retro.interview.questions import choose_questions
 from agent_retro.interview.tree import read_tree
-from agent_retro.transcripts.model import Session
+from agent_retro.interview.work_log import Course, trace
 
 MOST_SESSIONS = 12
 RECENT_SECONDS = 7 * 86400
@@ -79,7 +79,7 @@ def _last_logged(name: str) -> float:
 
 def _recent(history: History, covered: dict[str, float]) -> tuple[list[Session], int]:
     """The latest first, and how many that no interview has covered are too old."""
-    sessions = [one for one in history.sessions() if one.attended and one.agent != "interview" and one.tool_calls]
+    sessions = [session for session in history.sessions() if session.attended and session.tool_calls]
     latest = max((session.ended for session in sessions), default=0.0)
     start = history.scope.since or latest - RECENT_SECONDS
     recent = [session for session in sessions if session.ended > max(start, covered.get(session.id, 0.0))]

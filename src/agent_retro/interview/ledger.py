@@ -8,20 +8,17 @@ from typing import Literal
 
 import msgspec
 
-from agent_retro.base.errors import RetroError
 from agent_retro.base.events import append_lines
 from agent_retro.base.projects import Project
 from agent_retro.interview.model import Batch
-from agent_retro.lessons.records import record_bytes
-
-FORMAT_VERSION = 1
-_NAME = "interviews.jsonl"
+from agent_retro.state.records import DAMAGE, decoded, record_bytes
+from agent_retro.state.stores import INTERVIEWS
 
 Outcome = Literal["finished", "skipped"]
 
 
 class Entry(msgspec.Struct, kw_only=True):
-    version: int = FORMAT_VERSION
+    version: int = INTERVIEWS.version
     batch: str = ""
     time: float = 0.0
     date: str = ""
@@ -34,12 +31,10 @@ class Entry(msgspec.Struct, kw_only=True):
 
 def read_ledger(project: Project) -> list[Entry]:
     """Oldest first. A line that a crash left unfinished covers nothing."""
-    path, entries = project.data / _NAME, []
+    path, entries = INTERVIEWS.path(project.id), []
     for line in (record_bytes(path) or b"").removeprefix(b"\xef\xbb\xbf").splitlines():
-        with contextlib.suppress(ValueError):
-            entries.append(msgspec.json.decode(line, type=Entry))
-    if newer := [entry.version for entry in entries if entry.version != FORMAT_VERSION]:
-        raise RetroError(f"{path} has format version {newer[0]}; this retro reads {FORMAT_VERSION}. Update retro.")
+        with contextlib.suppress(*DAMAGE):
+            entries.append(decoded(line, Entry, INTERVIEWS, path))
     return entries
 
 
@@ -61,5 +56,6 @@ def append_batch(project: Project, batch: Batch, outcome: Outcome) -> Entry:
         sessions={work.id: work.last for work in batch.sessions},
         logged=any(work.logged for work in batch.sessions),
     )
-    append_lines(str(project.make_data() / _NAME), msgspec.json.encode(entry) + b"\n")
+    project.make_data()
+    append_lines(str(INTERVIEWS.path(project.id)), msgspec.json.encode(entry) + b"\n")
     return entry

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import msgspec
 
+from agent_retro.state.stores import BATCHES
+
 
 class Work(msgspec.Struct, kw_only=True):
     """What one session did since its last interview."""
@@ -43,10 +45,12 @@ class Question(msgspec.Struct):
     session: str = ""
     step: int = 0
     answered: bool = False
+    remark: str = ""
+    """What the person wrote then, where the question is whether that lasts."""
 
 
 class Batch(msgspec.Struct, kw_only=True):
-    version: int = 1
+    version: int = BATCHES.version
     id: str
     """Also the id of the session that holds its questions and answers."""
     made: float

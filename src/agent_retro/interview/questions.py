@@ -12,34 +12,26 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from agent_retro.agents.model import Step
 from agent_retro.base.text import one_line
-from agent_retro.interview.course import Course, Event, is_in_project
 from agent_retro.interview.model import Question
-from agent_retro.interview.remarks import open_remark
+from agent_retro.interview.open_questions import open_remark
+from agent_retro.interview.work_log import Course, Event, is_in_project
 from agent_retro.shell import parse
-from agent_retro.shell.command import CHECKS, Command
+from agent_retro.shell.command import CHECKS, LOOKING, Command
 from agent_retro.signals.failures import Failure
-from agent_retro.transcripts.model import Step
 
 MOST_QUESTIONS = 4
 """Besides the open one."""
-FEWEST_QUESTIONS = 3
-"""Questions under `_STRONG` are asked only to reach this many."""
 OPEN_QUESTION = "Did anything matter in this work that does not show here: a decision, a surprise, a dead end?"
 
-_STRONG = 30
+_LASTING = "Was that for this task only, or should it hold from now on, and why?"
 _MOST_OF_A_KIND = 2
 _MANY_EDITS = 4
 _REPLY_WITHIN = 4
 _LONG = 300
 """A longer command cannot be recognised from its start."""
-_BODY = 120
-"""A commit command that is this much longer than its subject gives reasons of its own."""
-_LOOKS = ("search", "read", "list", "navigate", "print", "wait")
 _QUOTED_ENDS = ('."', '!"', '。"')
-_TURNS = re.compile(
-    r"\b(?:revert|work.?around|hack|instead|switch|disable|pin|downgrade|roll.?back)(?:e?[sd])?\b", re.I
-)
 
 
 class _Candidate(NamedTuple):
@@ -56,21 +48,20 @@ class _Candidate(NamedTuple):
 
 def choose_questions(courses: list[Course], now: float) -> list[Question]:
     """Strongest first, then the open one."""
-    finders = (_objections, _corrections, _logged_interrupts, _failures, _commands, _files, _commits)
+    finders = (_objections, _corrections, _failures, _reversals, _files)
     found = [(candidate, course) for course in courses for finder in finders for candidate in finder(course)]
     chosen: list[Question] = []
     subjects: set[str] = set()
     for candidate, course in sorted(found, key=lambda pair: (-pair[0].weight, -pair[0].time)):
-        if len(chosen) >= (MOST_QUESTIONS if candidate.weight >= _STRONG else FEWEST_QUESTIONS):
-            break
-        most = _MOST_OF_A_KIND if candidate.weight >= _STRONG and candidate.kind != "file" else 1
-        if candidate.subject in subjects or sum(one.kind == candidate.kind for one in chosen) >= most:
+        most = 1 if candidate.kind == "file" else _MOST_OF_A_KIND
+        if candidate.subject in subjects or sum(question.kind == candidate.kind for question in chosen) >= most:
             continue
         subjects.add(candidate.subject)
         seen = _dated(candidate.seen, candidate.time, now)
         text = f"{seen}{'' if seen.endswith(_QUOTED_ENDS) else '.'} {candidate.asked}"
-        chosen.append(Question(candidate.kind, text, course.id, candidate.step))
-    return [*chosen, Question("open", OPEN_QUESTION)]
+        remark = candidate.subject if candidate.asked is _LASTING else ""
+        chosen.append(Question(candidate.kind, text, course.id, candidate.step, remark=remark))
+    return [*chosen[:MOST_QUESTIONS], Question("open", OPEN_QUESTION)]
 
 
 def _dated(seen: str, moment: float, now: float) -> str:
@@ -104,14 +95,14 @@ def _objections(course: Course) -> Iterator[_Candidate]:
             kind, call, seen = "interrupt", before, f"you stopped the agent at {_call(before)}"
         else:
             continue
-        reply = next((one for one in course.steps[at + 1 :][:_REPLY_WITHIN] if one.kind == "person"), None)
+        reply = next((later for later in course.steps[at + 1 :][:_REPLY_WITHIN] if later.kind == "person"), None)
         if reply is None:
             weight = 45 if kind == "interrupt" else 70 if len(call.text) < _LONG else 40
             asked = "What was wrong with it, and what should the agent do instead?"
             yield _Candidate(weight, kind, _call(call), step.time, seen, asked, step.number)
         elif remark := open_remark(reply.text, course.reactions.get(reply.number), objection=True):
             seen += f' and wrote "{remark.quote}"'
-            yield _Candidate(60 + 40 * remark.weight, kind, remark.quote, step.time, seen, remark.asked, step.number)
+            yield _Candidate(60 + 40 * remark.weight, kind, remark.quote, step.time, seen, _LASTING, step.number)
 
 
 def _corrections(course: Course) -> Iterator[_Candidate]:
@@ -119,52 +110,27 @@ def _corrections(course: Course) -> Iterator[_Candidate]:
         reaction = course.reactions.get(step.number)
         if reaction and (reaction.pushback or reaction.durable) and (remark := open_remark(step.text, reaction)):
             weight, seen = 40 + 50 * remark.weight, f'you wrote "{remark.quote}"'
-            yield _Candidate(weight, "correction", remark.quote, step.time, seen, remark.asked, step.number)
-
-
-def _logged_interrupts(course: Course) -> Iterator[_Candidate]:
-    for event in () if course.steps else course.events:
-        if "interrupted" in event and event.get("command"):
-            call = _code(event["command"])
-            seen = f"you stopped {call} while it ran"
-            yield _Candidate(45, "interrupt", call, event["time"], seen, "What did you see going wrong?")
-
-
-def _main_command(line: str) -> Command | None:
-    """The only command that does something. Of a line with several, nothing tells which one failed."""
-    doing = [command for command in parse(line) if command.purpose not in _LOOKS and not command.within]
-    return doing[0] if len({command.head for command in doing}) == 1 else None
+            yield _Candidate(weight, "correction", remark.quote, step.time, seen, _LASTING, step.number)
 
 
 def _failures(course: Course) -> Iterator[_Candidate]:
-    """Those that the agent never got past. The index also knows failures behind a pipe, and which are routine."""
-    return _indexed_failures(course) if course.failures else _logged_failures(course)
-
-
-def _indexed_failures(course: Course) -> Iterator[_Candidate]:
+    """Those that the agent never got past."""
     failed: dict[tuple[str, str], list[Failure]] = collections.defaultdict(list)
     for failure in course.failures:
         # A red check is the work itself, unless the check could not even run.
         at_work = failure.routine or (failure.purpose in CHECKS and failure.cause != "command")
-        if failure.action == "shell" and failure.purpose not in _LOOKS and not at_work and failure.cause != "timeout":
+        if failure.action == "shell" and failure.purpose not in LOOKING and not at_work and failure.cause != "timeout":
             failed[failure.command, failure.signature].append(failure)
     red = {failure.step for failure in course.failures}
     for (head, _), same in failed.items():
         last = same[-1]
-        later = (step for step in course.steps if step.time > last.time and step.number not in red)
-        worked = any(step.action == "shell" and step.status == "ok" and _runs(step.text, head) for step in later)
+        later = (step for step in course.calls if step.time > last.time and step.number not in red)
+        worked = any(step.status == "ok" and _runs(step.text, head) for step in later)
         if len(same) > 1 and not worked and not any(failure.recovery for failure in same):
-            yield _failure(head, len(same), last.line, last.time)._replace(step=last.step)
-
-
-def _logged_failures(course: Course) -> Iterator[_Candidate]:
-    failed: dict[str, list[Event]] = collections.defaultdict(list)
-    for event in course.events:
-        if (command := _main_command(event.get("command", ""))) and command.purpose not in CHECKS:
-            failed[command.head] = [*failed[command.head], event] if "failed" in event else []
-    for head, events in failed.items():
-        if len(events) > 1:
-            yield _failure(head, len(events), events[-1].get("error", ""), events[-1]["time"])
+            seen = f"{_code(head)} failed {len(same)} times" + f' ("{one_line(last.line, 120)}")' * bool(last.line)
+            asked = "It never worked in that session: is there a way to do it here that the agent should know?"
+            place = last.step if course.steps else 0
+            yield _Candidate(min(36 + 8 * len(same), 70), "failure", head, last.time, seen, asked, place)
 
 
 def _runs(line: str, head: str) -> bool:
@@ -173,39 +139,19 @@ def _runs(line: str, head: str) -> bool:
     return any(command.head == head or command.program == program for command in parse(line))
 
 
-def _failure(head: str, times: int, error: str, moment: float) -> _Candidate:
-    seen = f"{_code(head)} failed {times} times" + f' ("{one_line(error, 120)}")' * bool(error)
-    asked = "It never worked in that session: is there a way to do it here that the agent should know?"
-    return _Candidate(min(36 + 8 * times, 70), "failure", head, moment, seen, asked)
-
-
-def _commands(course: Course) -> Iterator[_Candidate]:
+def _reversals(course: Course) -> Iterator[_Candidate]:
     for event in course.events:
-        for command in parse(event.get("command", "")) if "failed" not in event else ():
+        for command in filter(_throws_away, parse(event.get("command", "")) if "failed" not in event else ()):
             written = _code(" ".join((command.program, *command.words)))
-            if _throws_away(command):
-                weight, kind, seen = 55, "reversal", f"work was thrown away with {written}"
-                asked = "Why was it the wrong way, so that nobody tries it again?"
-            elif command.purpose == "install" and _names_packages(command):
-                weight, kind, seen = 22, "dependency", f"{written} brought in a dependency"
-                asked = "Was another one turned down, so that later work should keep to this one?"
-            else:
-                continue
-            yield _Candidate(weight, kind, written, event["time"], seen, asked, event.get("step", 0))
+            seen = f"work was thrown away with {written}"
+            asked = "Why was it the wrong way, so that nobody tries it again?"
+            yield _Candidate(55, "reversal", written, event["time"], seen, asked, event.get("step", 0))
 
 
 def _throws_away(command: Command) -> bool:
     """Going back by commits. A reset to a branch catches up with it, and a bare one tidies up."""
     back = any(re.match(r"HEAD[~^]|[0-9a-f]{7,40}$", name) for name in command.arguments)
     return command.head == "git revert" or (command.head == "git reset" and command.has_flag("--hard") and back)
-
-
-def _names_packages(command: Command) -> bool:
-    """A package for the project, and no tool for the machine."""
-    other = any(map(command.has_flag, ("-r", "-e", "-g", "--global", "--user")))
-    named = [name for name in command.arguments if name[:1].isalpha() or name[:1] == "@"]
-    # With a version it is most often an upgrade.
-    return not other and any(not re.search(r".[@=]", name) for name in named)
 
 
 def _files(course: Course) -> Iterator[_Candidate]:
@@ -223,23 +169,6 @@ def _files(course: Course) -> Iterator[_Candidate]:
             weight, seen = min(34 + 2 * rounds, 50), f"{seen}, {rounds} of them after a correction of yours"
             asked = "What should the agent know before it touches that file again?"
         else:
-            weight = min(14 + len(events), _STRONG - 1)
+            weight = min(14 + len(events), 29)
             asked = "Is there a constraint or a decision behind it that the code does not show?"
         yield _Candidate(weight, "file", path, events[-1]["time"], seen, asked, events[-1].get("step", 0))
-
-
-def _commits(course: Course) -> Iterator[_Candidate]:
-    corrections = 0
-    for event in course.events:
-        corrections += "pushback" in event
-        if not (subject := event.get("commit")):
-            continue
-        seen, place = f'the commit "{one_line(subject, 100)}"', event.get("step", 0)
-        if _TURNS.search(subject) and len(event.get("command", "")) < len(subject) + _BODY:
-            asked = "What forced that choice, and does it still hold?"
-            yield _Candidate(48, "commit", subject, event["time"], f"{seen} was made", asked, place)
-        elif corrections > 1 and not subject.startswith("Merge "):
-            seen += f" came after {corrections} messages of yours that read like corrections"
-            asked = "What should the agent have known from the start?"
-            yield _Candidate(28, "commit", subject, event["time"], seen, asked, place)
-        corrections = 0

@@ -78,7 +78,7 @@ def _commands(call: Call, wrappers: tuple[str, ...]) -> list[Command]:
     if deeper and (handed := script_of(program, words, stdin)):
         shell, script, dialect = handed
         if calls := _split(script, dialect):
-            return [one for inner in _in_place_of(call, calls) for one in _commands(inner, (*wrappers, shell))]
+            return [run for inner in _in_place_of(call, calls) for run in _commands(inner, (*wrappers, shell))]
     subcommand, flags, arguments = split_words(program, words)
     command = Command(
         program,

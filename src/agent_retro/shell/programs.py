@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from agent_retro.shell.command import Command
+
 _NODE = "--prefix -C --dir --cwd --filter --workspace --registry --loglevel --reporter"
 _CONTAINERS = (
     "-H --host --context --config --file --project-name --project-directory --profile --env-file -e --env --name"
@@ -89,12 +91,30 @@ _GROUPS = {
     "terraform": "state workspace",
     "tofu": "state workspace",
 }
+_RUN_IS_OPTIONAL = frozenset({"npm", "pnpm", "yarn", "bun", "mise", "turbo", "composer"})
+_TAKE_SEVERAL = frozenset({"make", "just", "task", "mvn", "gradle", "rake", "sbt", "turbo"})
 _NAME = re.compile(r":?[A-Za-z][\w:-]*(?:\.[a-z]{5,})?")
 
 
 def family(program: str) -> str:
     """The name under which the tables know a program: `gradle` for `gradlew`."""
     return _SPELLINGS.get(program, program)
+
+
+def task_words(command: Command) -> tuple[str, ...]:
+    """The subcommand in one spelling: `("test",)` for `npm test`, `npm run test` and `npm t`."""
+    words = command.subcommand
+    if command.program in ("npm", "pnpm") and words == ("t",):
+        return ("test",)
+    built_in = command.program == "bun" and words[-1:] in (("test",), ("build",))
+    if command.program in _RUN_IS_OPTIONAL and len(words) == 2 and words[0] in ("run", "run-script", "r"):
+        return words if built_in else words[1:]
+    return words
+
+
+def runs_several(command: Command) -> bool:
+    """Whether each of its arguments may be a task of its own, as in `make lint test`."""
+    return family(command.program) in _TAKE_SEVERAL or ":::" in command.words
 
 
 def split_words(program: str, words: list[str]) -> tuple[list[str], list[str], list[str]]:

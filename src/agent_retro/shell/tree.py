@@ -9,7 +9,7 @@ from itertools import pairwise
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from agent_retro.shell.words import OPERATORS, Call, assigning, finished, unquote
+from agent_retro.shell.words import OPERATORS, Call, finished, unquote
 
 MAX_SUBSTITUTION_DEPTH = 16
 _REPAIRS = 8
@@ -108,7 +108,7 @@ class _Sequence:
             elif kind in _SUBSTITUTIONS:
                 self._substitutions(node, within)
             elif kind == "variable_assignment":
-                self.calls.append(assigning([unquote(self._text(node))], within))
+                self.calls.append(Call(within=within, variables=[unquote(self._text(node))]))
                 children = node.children
             else:
                 children = node.children

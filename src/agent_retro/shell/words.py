@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 
+from agent_retro.base.text import lazy_pattern
+
 
 class Call:
     """A simple command as written, before wrappers are peeled off. One without words only assigns its variables."""
 
     __slots__ = ("expansions", "followed_by", "joined_by", "redirections", "stdin", "variables", "within", "words")
 
-    def __init__(self, joined_by: str = "", within: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, joined_by: str = "", within: tuple[str, ...] = (), *, variables: list[str] | None = None
+    ) -> None:
         self.words: list[str] = []
-        self.variables: list[str] = []
+        self.variables = variables or []
         self.redirections: list[tuple[str, str]] = []
         self.joined_by = joined_by
         self.followed_by = ""
@@ -23,7 +27,7 @@ class Call:
 
 
 _WORD = r"""(?:[^\s'"\\`$(){}<>|&;]++|'[^']*+'|"(?:[^"\\`$]++|\\.|\$(?![({]))*+"|\\.|\$(?![({'"])|\{\})++"""
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     rf"(?:[ \t\r]|\\\n)*+(?:(?P<comment>#[^\n]*)"
     rf"|(?P<redirection>&>>?|[0-9]?(?:>>|>&|>|<(?![<&>])))[ \t]*(?P<target>{_WORD})"
     rf"|(?P<operator>&&|\|[|&]?|;(?!;)|&|\n)|(?P<word>{_WORD})|\Z)",
@@ -55,18 +59,12 @@ def split_plain(line: str) -> list[Call] | None:
             call.redirections.append((token["redirection"], unquote(token["target"])))
         elif token["operator"] and not call.words:
             if call.variables:  # An assignment on its own is no command, and takes no place in the chain.
-                calls.insert(-1, assigning(call.variables))
+                calls.insert(-1, Call(variables=call.variables))
                 call.variables = []
         elif token["operator"]:
             call.followed_by = OPERATORS[token["operator"]]
             calls.append(Call(call.followed_by))
     return finished(calls)
-
-
-def assigning(variables: list[str], within: tuple[str, ...] = ()) -> Call:
-    call = Call(within=within)
-    call.variables = variables
-    return call
 
 
 def finished(calls: list[Call]) -> list[Call]:

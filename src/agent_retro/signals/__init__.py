@@ -1,1 +1,1 @@
-"""Pure functions from the steps of one session to its signals, a file each."""
+"""Detectors: from the steps of one session to its signals, a file each."""

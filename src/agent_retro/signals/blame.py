@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from agent_retro.shell import CHECKS, Command
+from agent_retro.shell import CHECKS, LOOKING, Command
 from agent_retro.signals.causes import Cause
 from agent_retro.signals.diagnostics import Diagnostic
 
@@ -27,33 +27,47 @@ _PURPOSES: dict[Cause, tuple[str, ...]] = {
 def blame(commands: Sequence[Command], working: Sequence[Command], diagnostic: Diagnostic | None) -> Command | None:
     """`working` are the commands that do more than look."""
     if diagnostic:
-        named = [one for one in commands if _is_named(one, diagnostic, working=one in working)]
-        speaking = [one for one in commands if one.program == diagnostic.line.partition(":")[0].strip()]
-        fitting = [one for purpose in _PURPOSES.get(diagnostic.cause, ()) for one in working if one.purpose == purpose]
+        named = [command for command in commands if _is_named(command, diagnostic, working=command in working)]
+        speaking = [command for command in commands if command.program == diagnostic.line.partition(":")[0].strip()]
+        fitting = [
+            command
+            for purpose in _PURPOSES.get(diagnostic.cause, ())
+            for command in working
+            if command.purpose == purpose
+        ]
         # A parser that takes `-name` for a bundle of letters complains of `-n`.
         given = [
-            one
-            for one in (commands if diagnostic.cause == "option" and not working else ())
-            if not diagnostic.subject.startswith("-") or any(flag.startswith(diagnostic.subject) for flag in one.flags)
-            if one.purpose not in ("navigate", "print")
+            command
+            for command in (commands if diagnostic.cause == "option" and not working else ())
+            if not diagnostic.subject.startswith("-")
+            or any(flag.startswith(diagnostic.subject) for flag in command.flags)
+            if command.purpose not in ("navigate", "print")
         ]
-        for candidates in ([one for one in named if one in speaking], named, speaking, given, fitting):
+        for candidates in ([command for command in named if command in speaking], named, speaking, given, fitting):
             if candidates:
                 return candidates[0]
     checks, acting = (
-        [one for one in working if one.purpose in CHECKS],
-        [one for one in working if one.purpose != "edit"],
+        [command for command in working if command.purpose in CHECKS],
+        [command for command in working if command.purpose != "edit"],
     )
     rest = checks or acting or working or commands
     return rest[-1] if rest else None
+
+
+def is_guess(commands: Sequence[Command], blamed: Command, diagnostic: Diagnostic) -> bool:
+    """Whether another command of the line could as well have printed it."""
+    if _is_named(blamed, diagnostic, working=True) or diagnostic.line.startswith(blamed.program + ":"):
+        return False
+    rivals = [command for command in commands if command.head != blamed.head and command.joined_by != "|"]
+    if blamed.purpose in _PURPOSES.get(diagnostic.cause, ()):
+        return any(command.purpose == blamed.purpose for command in rivals)
+    return any(blamed.purpose in LOOKING or command.purpose not in LOOKING for command in rivals)
 
 
 def _is_named(command: Command, diagnostic: Diagnostic, *, working: bool) -> bool:
     words = (command.program, command.path, *command.wrappers, *command.words)
     if diagnostic.subject == "zsh equals sign":
         return any(word.startswith("==") for word in words)
-    if diagnostic.subject == "batch shim":
-        return working and any("\n" in word for word in command.words) and command.purpose in ("", "run")
     if diagnostic.cause == "shell" or diagnostic.subject == "empty glob":
         return diagnostic.line.rpartition(": ")[2] in words
     if diagnostic.cause == "git":

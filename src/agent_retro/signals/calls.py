@@ -5,9 +5,9 @@ from __future__ import annotations
 import posixpath
 import re
 
+from agent_retro.agents.model import Session, Step
 from agent_retro.base.paths import portable
 from agent_retro.shell import Command, parse
-from agent_retro.transcripts.model import Session, Step
 
 MAX_QUOTE = 110
 _MAX_LEAD = 160
@@ -39,10 +39,12 @@ def call_quote(step: Step, command: Command | None = None) -> str:
 def call_form(command: Command) -> str:
     """How the program was started, without what it worked on: `PYTHONPATH=. uv run pytest`."""
     variables = [
-        one if re.fullmatch(r"\w+=(?:[\w.][\w./-]{0,20}|\$PWD|\$\(pwd\))", one) else one.partition("=")[0] + "=…"
-        for one in command.variables
+        variable
+        if re.fullmatch(r"\w+=(?:[\w.][\w./-]{0,20}|\$PWD|\$\(pwd\))", variable)
+        else variable.partition("=")[0] + "=…"
+        for variable in command.variables
     ]
-    wrappers = [one for one in command.wrappers if one.partition(" ")[0] not in TRANSPARENT]
+    wrappers = [wrapper for wrapper in command.wrappers if wrapper.partition(" ")[0] not in TRANSPARENT]
     local = not re.match(r"[/~$]|\w:", command.path)
     return " ".join((*variables, *wrappers, command.path if local else command.program, *command.subcommand))
 

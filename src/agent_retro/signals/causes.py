@@ -38,7 +38,6 @@ _PATH = r"""[`'"‘]?((?:[A-Za-z]:)?[^\s`'"‘’:]+)[`'"’]?"""
 _RELATIVE = rf"(?![/~]|[A-Za-z]:){_PATH}"
 _QUOTED = r"""[`'"‘]([^`'"’]+)[`'"’]"""
 _FLAG = r"""[`'"‘]?(-{0,2}\w[\w-]*)"""
-_USAGE = r"(?m)^[Uu]sage: +(\S.*)"
 # A tool that says so has carried on, and fails for another reason.
 _FATAL = r"(?i)^(?!\W*warn|.*\b(?:using (?:already|cached|local|the last)|falling back|will retry|continuing))"
 _PLACE = r"\.\w+:\d+(?::\d+)?:? "
@@ -58,8 +57,8 @@ _ENVIRONMENT = (
     Rule("shell", "no matches found: ", r"found: (?:-|\S*[?\[])", "zsh glob"),
     # `ls *.tmp` that finds nothing has had its answer.
     Rule("slip", "no matches found: ", "", "empty glob"),
-    Rule("shell", "goto :error", r"^\s*\|\|", "batch shim"),
-    Rule("shell", "bad pattern: ", "", "zsh glob"),
+    Rule("shell", "bad pattern: ", r"pattern: \S*\[", "zsh glob"),
+    Rule("shell", "bad pattern: ", "", "zsh syntax"),
     Rule("shell", " not found", r":\d+: =\S* not found", "zsh equals sign"),
     Rule("shell", "read-only variable: ", "", "zsh variable"),
     Rule("shell", "parse error near", r":\d+: parse error near", "zsh syntax"),
@@ -133,8 +132,8 @@ _ENVIRONMENT = (
     Rule("option", "option", rf"(?i)(?:unknown|unrecogni[sz]ed|invalid|illegal|no such|bad) option(?::| --)? {_FLAG}"),
     Rule("option", "option", rf"option {_FLAG}['’]? (?:is ambiguous|takes no value)"),
     Rule("option", "flag", rf"(?:unknown (?:shorthand )?flag:|flag provided but not defined:|parsing flag) {_FLAG}"),
-    Rule("option", "unexpected argument", r"argument '[^-]", "further arguments", below=_USAGE),
-    Rule("option", "unexpected argument", rf"argument {_FLAG}", below=_USAGE),
+    Rule("option", "unexpected argument", r"argument '[^-]", "further arguments"),
+    Rule("option", "unexpected argument", rf"argument {_FLAG}"),
     Rule("option", "argument", rf"(?i)(?:unrecognized arguments?:|unknown argument:?) {_FLAG}"),
     Rule("option", "unknown json field", _QUOTED),
     Rule("option", "unknown switch", _QUOTED),
@@ -147,13 +146,7 @@ _ENVIRONMENT = (
     Rule("module", "vendor/autoload.php", r"(?i)failed (?:to )?open", "vendor/autoload.php"),
     Rule("version", "externally-managed-environment", "", "Python"),
     Rule("version", "requires", r"requires (?:a different )?(Python|go|rustc|PHP|Node(?:\.js)?|Java|JVM)\b.*\d"),
-    Rule(
-        "version",
-        "engine",
-        r'UNSUPPORTED_ENGINE|engine "node" is incompatible|error code EBADENGINE',
-        "Node.js",
-        below=r'Expected version:? "?([^\n"]+)',
-    ),
+    Rule("version", "engine", r'UNSUPPORTED_ENGINE|engine "node" is incompatible|error code EBADENGINE', "Node.js"),
     Rule("version", "node_module_version", "", "Node.js"),
     Rule("version", "your ruby version is", "", "Ruby"),
     Rule("version", "class file", r"(?i)class file (?:major )?version", "Java"),
@@ -211,7 +204,7 @@ _GIT = (
     Rule("git", "worktree", r"(?:already used by|checked out at|used by) worktree", "branch in another worktree"),
     Rule("git", "is already checked out at", "", "branch in another worktree"),
     Rule("git", "- hook id: no-commit-to-branch", "", "commit to main"),
-    Rule("git hook", "- hook id: ", r"id: (\S+)", below=r"\A\s*(?:- dur.*\s*)?- (files were modified by this hook)"),
+    Rule("git hook", "- hook id: ", r"id: (\S+)"),
     Rule("git hook", "husky - ", r"husky - (\S+) (?:script failed|hook exited)"),
     Rule("git hook", "commitlint", r"Get help", "commit-msg"),
     Rule("git hook", "pre-", r"(?i)\b(pre-commit|pre-push)\b[\w :-]{0,20}(?:failed|blocked|rejected)"),

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from agent_retro.base.text import lowered_in_place
 from agent_retro.signals.causes import RULES, Cause, Rule
 
 MAX_DIAGNOSTICS = 8
@@ -15,6 +16,7 @@ _MAX_SCANNED_LINE = 600
 _MAX_SIGNATURE = 90
 _NEARBY = 1200
 _MAX_LINES_PER_RULE = 40
+_compiled = functools.cache(re.compile)
 
 # Source code, diffs, search hits and passed tests speak of errors without being one.
 _SHOWN = (
@@ -52,7 +54,7 @@ class Diagnostic(NamedTuple):  # no msgspec: the hook reads failures too
     line: str
     """Word for word from the output."""
     detail: str = ""
-    """Word for word too: what a line nearby adds, such as the usage or a lint rule's message."""
+    """Word for word too: what a line nearby adds, such as a lint rule's message."""
 
     @property
     def signature(self) -> str:
@@ -65,7 +67,7 @@ class Diagnostic(NamedTuple):  # no msgspec: the hook reads failures too
 
 def known_diagnostics(output: str) -> list[Diagnostic]:
     """Those that a rule recognises, the likeliest cause first, and one for each signature."""
-    lowered = _lowered(output)
+    lowered = lowered_in_place(output)
     found: dict[tuple[str, str], Diagnostic] = {}
     taken: set[int] = set()
     words = {"", *lowered.split()}
@@ -145,12 +147,6 @@ def _around(line: str, position: int) -> str:
     return line if len(line) <= MAX_LINE else f"{line[: MAX_LINE - 63].rstrip()} … {line[-60:].lstrip()}"
 
 
-def _lowered(text: str) -> str:
-    """As long as the text, so that positions hold for both."""
-    lowered = text.lower()
-    return lowered if len(lowered) == len(text) else text.encode("ascii", "replace").decode().lower()
-
-
 @functools.cache
 def _keyed_rules() -> list[tuple[str, str, Rule]]:
     """Each with a whole word of its hint, if it has one, and with the longest piece that holds no space."""
@@ -158,8 +154,3 @@ def _keyed_rules() -> list[tuple[str, str, Rule]]:
         (max(rule.hint.split(" ")[1:-1], key=len, default=""), max(rule.hint.split(" "), key=len), rule)
         for rule in RULES
     ]
-
-
-@functools.cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)

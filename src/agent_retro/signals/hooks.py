@@ -6,22 +6,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from agent_retro.agents.model import Session, Step
 from agent_retro.history.signal import Signal
 from agent_retro.shell import parse
 from agent_retro.signals.calls import call_form
 from agent_retro.signals.diagnostics import MAX_LINE, generalise, known_diagnostics, unknown_diagnostic
-from agent_retro.transcripts.model import Session, Step
 
 _FRAMING = re.compile(
     r"(?:Failed with non-blocking status code: |Operation stopped by hook: |\w+ hook feedback:\s*|Error: "
     r"|\w+:\S+ hook (?:blocking )?error: |Command blocked by \w+ hook: |\[[^\]\n]*\]: )*"
 )
-_FOLLOWING_CALLS = 20
-# A command that a message asks for: in a code span after "run" or "use", or on the line after a colon.
-_ASKED_FOR = re.compile(
-    r"\b(?i:run|use|try|call):? +`([^`\n]+)`|(?:(?i:command|run|instead):\s+|:\n[ \t]+)(?:\$ )?([a-z.][\w./-]+ .*)"
-)
-_COMMAND_WORDS = re.compile(r"[\w./-]+(?: [a-z][a-z:_-]*(?!\S)){0,2}")
 
 
 class HookEvent(Signal):
@@ -32,16 +26,12 @@ class HookEvent(Signal):
     line: str = ""
     """Word for word: the start of what it said."""
     signature: str = ""
-    asks_for: str = ""
-    """The command that its message tells the agent to run."""
-    calls: int = 0
-    """What the agent did to satisfy it, where it was kept from stopping."""
 
 
 def detect(session: Session, steps: Sequence[Step]) -> Iterator[HookEvent]:
     told: dict[str, HookEvent] = {}
     events = []
-    for position, step in enumerate(steps):
+    for step in steps:
         if step.kind == "call":
             told.clear()
         if step.kind != "notice" or step.tag != "hook" or step.status == "ok":
@@ -64,25 +54,9 @@ def detect(session: Session, steps: Sequence[Step]) -> Iterator[HookEvent]:
             outcome="failed" if step.status == "error" else "blocked",
             line=line,
             signature=message_signature(line),
-            asks_for=asked_command(step.text) if step.status != "error" else "",
-            calls=_calls_in_turn(steps[position + 1 :]) if event.endswith("Stop") and step.status != "error" else 0,
         )
         events.append(told[line])
     yield from events
-
-
-def rewriting_hooks(steps: Sequence[Step]) -> dict[int, str]:
-    """By the number of a call, the hook that changed its command."""
-    found: dict[int, str] = {}
-    for position, step in enumerate(steps):
-        if step.kind == "notice" and step.tag == "hook" and step.status == "ok":
-            words = set(re.findall(r"\w+", step.text.replace("\\n", " ")))
-            calls = [one for one in steps[max(0, position - 8) : position] if one.action == "shell"]
-            for call in reversed(calls):
-                if call.number not in found and words.issuperset(re.findall(r"\w+", call.text[:200])[1:-1][-6:]):
-                    found[call.number] = script_name(step.path) or step.name
-                    break
-    return found
 
 
 def hook_message(text: str) -> str:
@@ -94,14 +68,6 @@ def hook_message(text: str) -> str:
     return line if len(line) <= MAX_LINE else line[:MAX_LINE].rstrip() + "…"
 
 
-def asked_command(message: str) -> str:
-    """Without its arguments, which differ from one time to the next. Empty where the message names none."""
-    # Codex ends a hook's message with the command that was blocked.
-    found = _ASKED_FOR.search(message.partition(". Command: ")[0][: MAX_LINE * 10])
-    words = _COMMAND_WORDS.match(found[1] or found[2]) if found else None
-    return words[0] if words else ""
-
-
 def message_signature(line: str) -> str:
     """The opening words, which a hook's or a rule's messages share."""
     return " ".join(generalise(line).split()[:6])
@@ -109,17 +75,12 @@ def message_signature(line: str) -> str:
 
 def script_name(command_line: str) -> str:
     """A short name for a hook: its script, or the last program that it runs."""
-    commands = [one for one in parse(command_line) if one.purpose != "print" and one.program not in ("exit", "true")]
+    commands = [
+        command
+        for command in parse(command_line)
+        if command.purpose != "print" and command.program not in ("exit", "true")
+    ]
     if not commands:
         return ""
     last = commands[-1]
     return (last.script or (last.program if "." in last.program else call_form(last)))[:60]
-
-
-def _calls_in_turn(steps: Sequence[Step]) -> int:
-    calls = 0
-    for step in steps:
-        if step.kind in ("person", "program") or calls >= _FOLLOWING_CALLS:
-            break
-        calls += step.kind == "call"
-    return calls

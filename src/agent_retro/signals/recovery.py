@@ -9,11 +9,12 @@ from typing import Literal
 
 import msgspec
 
+from agent_retro.agents.model import Session, Step
 from agent_retro.base.paths import portable
 from agent_retro.shell import CHECKS, Command, parse
 from agent_retro.signals.calls import call_form, call_quote, native_path, working_folder
+from agent_retro.signals.variants import added_options, as_written
 from agent_retro.signals.verdict import Verdict, shows_success
-from agent_retro.transcripts.model import Session, Step
 
 WINDOW = 14
 """How many calls after a failure may hold its recovery."""
@@ -38,6 +39,10 @@ class Recovery(msgspec.Struct, array_like=True, gc=False):
     """Word for word from that step."""
     command: str = ""
     """The form of the command that worked or prepared, or the path or folder that was right."""
+    written: str = ""
+    """Of a changed command, that form with the options of its wrappers."""
+    added: tuple[str, ...] = ()
+    """The options that it has and the failed one lacked."""
 
 
 Judged = tuple[Step, Verdict | None]
@@ -64,13 +69,6 @@ def placed_path(session: Session, step: Step, verdict: Verdict, index: int = 0) 
     """The path that a diagnostic is about, from the top of the project."""
     path = native_path(session, verdict.diagnostics[index].subject)
     return session.relative(path, working_folder(session, step, verdict.blamed))
-
-
-def changes_something(step: Step) -> bool:
-    """Whether the world may be another after this call."""
-    if step.action == "shell":
-        return any(one.purpose in _PREPARING or one.purpose in ("vcs", "commit") for one in parse(step.text))
-    return step.action in ("edit", "write", "agent", "other") and step.status == "ok"
 
 
 def _same_target(step: Step, other: Step) -> bool:
@@ -104,11 +102,12 @@ def _other_command(session: Session, step: Step, verdict: Verdict, later: Sequen
             edited = edited or (other.action in ("edit", "write") and other.status == "ok")
             continue
         commands = parse(other.text)
-        same = next((one for one in commands if _same_intent(verdict, blamed, one)), None)
+        same = next((command for command in commands if _same_intent(verdict, blamed, command)), None)
         # A red test is progress from a test that could not start.
         if same and (failed.routine and not verdict.routine if failed else shows_success(other, same)):
+            changed = call_quote(other, same), call_form(same), as_written(session, other, same)
             if other.tag == "unsandboxed" and step.tag != "unsandboxed" and not (edited and verdict.routine):
-                return Recovery(other.number, "unsandboxed", call_quote(other, same), call_form(same))
+                return Recovery(other.number, "unsandboxed", *changed)
             folder = session.relative(working_folder(session, other, same))
             elsewhere = folder != session.relative(working_folder(session, step, blamed))
             if elsewhere and _is_about_place(verdict, same):
@@ -119,9 +118,9 @@ def _other_command(session: Session, step: Step, verdict: Verdict, later: Sequen
             if reworded and not (prepared or edited) and _only_looks_again(step, blamed, commands, same):
                 continue
             if reworded and not (prepared and same[:8] == blamed[:8]):
-                return Recovery(other.number, "changed", call_quote(other, same), call_form(same))
+                return Recovery(other.number, "changed", *changed, tuple(added_options(blamed, same)))
             return prepared or Recovery(other.number, "retried", call_quote(other, same))
-        if not failed and (acting := next((one for one in commands if one.purpose in _PREPARING), None)):
+        if not failed and (acting := next((command for command in commands if command.purpose in _PREPARING), None)):
             prepared = Recovery(other.number, "prepared", call_quote(other, acting), call_form(acting))
     return None
 
@@ -134,14 +133,18 @@ def _is_about_place(verdict: Verdict, again: Command) -> bool:
 
 def _only_looks_again(step: Step, blamed: Command, commands: Sequence[Command], same: Command) -> bool:
     """The same command with nothing new before it: behind another pipe, or a `cd` from somewhere else."""
-    earlier = {one.head for one in parse(step.text)}
-    new = (one for one in commands[: commands.index(same)] if one.head not in earlier and one.purpose != "print")
+    earlier = {command.head for command in parse(step.text)}
+    new = (
+        command
+        for command in commands[: commands.index(same)]
+        if command.head not in earlier and command.purpose != "print"
+    )
     return same[:8] == blamed[:8] and (same.followed_by == "|" or same.purpose == "navigate") and not any(new)
 
 
 def _same_intent(verdict: Verdict, failed: Command, other: Command) -> bool:
     before, after = _operands(failed), _operands(other)
-    if failed.purpose in CHECKS and any(one.cause in _FAULTS for one in verdict.diagnostics[:1]):
+    if failed.purpose in CHECKS and any(diagnostic.cause in _FAULTS for diagnostic in verdict.diagnostics[:1]):
         # The check ran and found a fault. Another check, or this one on other files, may not look for it.
         return failed.head == other.head and (not after or _overlap(before, after) == 1)
     if failed.head == other.head:
@@ -157,5 +160,5 @@ def _operands(command: Command) -> set[str]:
     return {word for argument in command.arguments for word in re.findall(r"\w+", argument[:400])}
 
 
-def _overlap(one: set[str], other: set[str]) -> float:
-    return len(one & other) / min(len(one), len(other)) if one and other else float(one == other)
+def _overlap(first: set[str], other: set[str]) -> float:
+    return len(first & other) / min(len(first), len(other)) if first and other else float(first == other)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from agent_retro.agents.model import Refuser, Session, Step
 from agent_retro.history.signal import Signal
 from agent_retro.shell import Command, parse
 from agent_retro.signals.calls import call_form, call_quote
-from agent_retro.signals.hooks import asked_command, hook_message, message_signature, script_name
+from agent_retro.signals.hooks import hook_message, message_signature, script_name
 from agent_retro.signals.verdict import is_retro
-from agent_retro.transcripts.model import Refuser, Session, Step
 
 MAX_REASON = 240
 _REPLY_WITHIN = 4
@@ -40,8 +40,6 @@ class Refusal(Signal):
     """What the rule or the hook said."""
     signature: str = ""
     hook: str = ""
-    asks_for: str = ""
-    """The command that the hook wants instead."""
 
 
 class Interrupt(Signal):
@@ -88,14 +86,13 @@ def _refusal(session: Session, step: Step, following: Sequence[Step]) -> Refusal
         message=message,
         signature=message_signature(message),
         hook=script_name(hook[1]) if hook else "",
-        asks_for=asked_command(step.output) if step.refused_by == "hook" else "",
     )
 
 
 def _interrupt(step: Step, before: Sequence[Step], following: Sequence[Step]) -> Interrupt:
     reason, reason_step = _reason(following)
     interrupt = Interrupt(step.number, step.time, reason=reason, reason_step=reason_step)
-    if running := next((one for one in reversed(before) if one.status in ("interrupted", "pending")), None):
+    if running := next((step for step in reversed(before) if step.status in ("interrupted", "pending")), None):
         blamed = _objected_to(parse(running.text), "") if running.action == "shell" else None
         interrupt.command, interrupt.purpose = (blamed.head, blamed.purpose) if blamed else (running.tool, "")
         interrupt.call, interrupt.call_step = call_quote(running, blamed), running.number
@@ -113,12 +110,18 @@ def _reason(following: Sequence[Step]) -> tuple[str, int]:
 
 
 def _objected_to(commands: Sequence[Command], message: str) -> Command | None:
-    acting = [one for one in commands if one.purpose not in _HARMLESS and one.program not in ("true", "source")]
+    acting = [
+        command
+        for command in commands
+        if command.purpose not in _HARMLESS and command.program not in ("true", "source")
+    ]
     opening = message[:30].split()
-    ranked = [one for one in acting if one.program in opening]
-    ranked += [one for one in acting if _DESTRUCTIVE.fullmatch(one.head)]
-    ranked += [one for purpose in _OBJECTIONABLE for one in acting if one.purpose == purpose]
-    return next(iter(ranked or acting or [one for one in commands if one.purpose != "navigate"] or commands), None)
+    ranked = [command for command in acting if command.program in opening]
+    ranked += [command for command in acting if _DESTRUCTIVE.fullmatch(command.head)]
+    ranked += [command for purpose in _OBJECTIONABLE for command in acting if command.purpose == purpose]
+    return next(
+        iter(ranked or acting or [command for command in commands if command.purpose != "navigate"] or commands), None
+    )
 
 
 def _with_danger(command: Command) -> str:

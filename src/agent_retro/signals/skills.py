@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from agent_retro import shell
+from agent_retro.agents.model import Session, Step
 from agent_retro.base.paths import portable
 from agent_retro.history.signal import Signal
-from agent_retro.transcripts.model import Session, Step
 
 StartedBy = Literal["tool", "command", "read", "attribution"]
 
@@ -23,7 +23,7 @@ _LISTED = re.compile(r"^- ([^\s:]+(?::[^\s:]+)*)(?::(?: |$)|$)", re.M)
 
 
 class SkillStart(Signal):
-    """The step at which a skill was called for. `study.runs` follows it to its end."""
+    """The step at which a skill was called for. `skills.runs` follows it to its end."""
 
     name: str
     by: StartedBy

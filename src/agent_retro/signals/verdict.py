@@ -7,25 +7,28 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from agent_retro.base.text import lazy_pattern
 from agent_retro.shell import CHECKS, LOOKING, Command, parse
 from agent_retro.signals.blame import blame
 from agent_retro.signals.causes import MID_WORK
 from agent_retro.signals.diagnostics import Diagnostic, generalise, known_diagnostics, unknown_diagnostic
 
 if TYPE_CHECKING:
-    from agent_retro.transcripts.model import Step
+    from agent_retro.agents.model import Step
 
 _ALWAYS_REPORT_FAILURE = ("Bash", "PowerShell")
-_MASKS = re.compile(r"[|;\n`]|\$\(")
+_MASKS = lazy_pattern(r"[|;\n`]|\$\(")
 # Their output is somebody else's text, such as a log of CI, and their exit code may be an answer.
-_RELAYING = re.compile(
+_RELAYING = lazy_pattern(
     r"git (?:log|show|diff|blame|grep|status|check-ignore|merge-base|rev-parse|config)|(?:gh|glab) (?:run|ci)\b"
     r"|gh \w+ (?:view|checks|diff|list|status)|(?:docker|kubectl)(?: compose)? logs|journalctl|p?kill|pgrep|command"
     r"|true|false|exit|export|set|source|\[|\.$"
 )
-_NOT_RUN = re.compile(r"Sibling tool call errored|Cancelled: parallel tool call|[^\n]{0,60} is temporarily unavailable")
-_BACKGROUND = re.compile(r"Command (?:running in|was [^.]{0,30}background)")
-_SLIPS = re.compile(
+_NOT_RUN = lazy_pattern(
+    r"Sibling tool call errored|Cancelled: parallel tool call|[^\n]{0,60} is temporarily unavailable"
+)
+_BACKGROUND = lazy_pattern(r"Command (?:running in|was [^.]{0,30}background)")
+_SLIPS = lazy_pattern(
     r"File has (?:not been read|been (?:unexpectedly )?modified)|String to replace not found|Found \d+ matches"
     r"|No changes to make|InputValidationError|EISDIR|apply_patch verification failed|No task found|Task \S+ is not"
     r"|(?:Error: )?Failed to edit|No match found|Multiple matches found"
@@ -37,17 +40,17 @@ _TROUBLE = (
     "exception",
 )  # fmt: skip
 _SHELL = r"\(eval\)|\S*\b(?:ba|z|da|fi)?sh(?:\.exe)?"
-_RED = re.compile(
+_RED = lazy_pattern(
     r"(?m)(?<![\w.-])[1-9]\d* (?:errors?|issues|offenses)\b(?!.*(?:\b0 remaining|corrected))"
     r"|ERROR task failed|\*\*\* \[.*Error|✖ [1-9]\d* problems? \([1-9]|FOUND [1-9]\d* ERRORS?|^\[error\] Failed"
     r"|(?i:build) FAIL|\bELIFECYCLE\b|exited with code [1-9]|^npm (?:ERR!|error)"
 )
 # An output that opens so is a program's own answer, even behind a pipe.
-_REJECTED = re.compile(r"error: unexpected argument .*\n+(?:  tip: .*\n+)?Usage: ")
+_REJECTED = lazy_pattern(r"error: unexpected argument .*\n+(?:  tip: .*\n+)?Usage: ")
 _USAGE_WITHIN = 300
-_CRASH = re.compile(r"fatal: |[\w.]*(?:Error|Exception): ")
-_ERROR = re.compile(r"(?m)^(?:error|Error|ERROR|fatal):? [^\n]+(\s*\Z)?")
-_GREEN = re.compile(r"(?im)\bpass(?:ed|ing)?\b|^ok\b|\bsuccess|\b0 (?:fail|error)|^Ran \d+ tests|^\s*[✓✔]")
+_CRASH = lazy_pattern(r"fatal: |[\w.]*(?:Error|Exception): ")
+_ERROR = lazy_pattern(r"(?m)^(?:error|Error|ERROR|fatal):? [^\n]+(\s*\Z)?")
+_GREEN = lazy_pattern(r"(?im)\bpass(?:ed|ing)?\b|^ok\b|\bsuccess|\b0 (?:fail|error)|^Ran \d+ tests|^\s*[✓✔]")
 
 
 class Verdict(NamedTuple):
@@ -102,9 +105,9 @@ def judge_command(command_line: str, output: str, failed: bool, *, unsure: bool 
     commands = parse(command_line)
     if any(map(is_retro, commands)):
         return None
-    working = [one for one in commands if one.purpose not in LOOKING and not _RELAYING.match(one.head)]
+    working = [command for command in commands if command.purpose not in LOOKING and not _RELAYING.match(command.head)]
     if not failed and not unsure:
-        working = [one for one in working if _is_masked(one, commands)]
+        working = [command for command in working if _is_masked(command, commands)]
     diagnostics = _diagnose(commands, working, output, failed)
     if diagnostics is None:
         return None
@@ -119,8 +122,8 @@ def shows_success(step: Step, command: Command) -> bool:
     if in_background(step) or "loop" in command.within:
         return False
     commands = parse(step.text)
-    piped = itertools.takewhile(lambda one: one.joined_by == "|", commands[commands.index(command) + 1 :])
-    return all(one.purpose != "search" for one in piped) or bool(_GREEN.search(step.output))
+    piped = itertools.takewhile(lambda later: later.joined_by == "|", commands[commands.index(command) + 1 :])
+    return all(command.purpose != "search" for command in piped) or bool(_GREEN.search(step.output))
 
 
 def in_background(step: Step) -> bool:
@@ -147,21 +150,21 @@ def _sounds_troubled(output: str) -> bool:
 
 def _is_masked(command: Command, commands: Sequence[Command]) -> bool:
     later = commands[commands.index(command) :]
-    return bool(command.within) or any(one.followed_by in ("|", "||", ";", "&") for one in later[:-1])
+    return bool(command.within) or any(command.followed_by in ("|", "||", ";", "&") for command in later[:-1])
 
 
 def _diagnose(
     commands: Sequence[Command], working: Sequence[Command], output: str, failed: bool
 ) -> list[Diagnostic] | None:
     """What a call only shows is not held against it: of that, the lines count that a program signs with its name."""
-    checks = any(one.purpose in CHECKS for one in working)
+    checks = any(command.purpose in CHECKS for command in working)
     if failed and (working or not commands):
         known = known_diagnostics(output)
         if known or not commands or commands[-1] in working or checks:
             return known or list(filter(None, [unknown_diagnostic(output)]))
     elif checks:
         known = known_diagnostics(output)
-        if any(_fails_a_check(one) for one in known) or _RED.search(output) or _ends_in_error(output):
+        if any(_fails_a_check(diagnostic) for diagnostic in known) or _RED.search(output) or _ends_in_error(output):
             return known or list(filter(None, [unknown_diagnostic(output)]))
     elif _REJECTED.match(output) and not working:
         return known_diagnostics(output[:_USAGE_WITHIN]) or None
@@ -192,12 +195,12 @@ def _fails_a_check(diagnostic: Diagnostic) -> bool:
 
 
 def _signed_lines(commands: Sequence[Command], working: Sequence[Command], output: str, failed: bool) -> list[str]:
-    names = {one.program for one in commands} | {"grep", "ugrep"}
-    acting = [one for one in working if one.purpose not in CHECKS]
+    names = {command.program for command in commands} | {"grep", "ugrep"}
+    acting = [command for command in working if command.purpose not in CHECKS]
     if acting or failed:
         names |= {"fatal", "error", "Error", "ERROR", "remote", "ssh"}
     crashed = bool(working) and ("Traceback (most recent call last)" in output or '  File "<st' in output)
-    in_git = any(one.purpose in ("vcs", "commit", "push") for one in (commands if failed else working))
+    in_git = any(command.purpose in ("vcs", "commit", "push") for command in (commands if failed else working))
     lines = []
     for line in output.split("\n"):
         name, colon, _ = line[:80].partition(":")
@@ -219,5 +222,5 @@ def _of_tool(path: str, output: str) -> Diagnostic:
         return Diagnostic("path", path, first.partition(" Note: ")[0])
     if path and "exceeds maximum allowed" in first:
         return Diagnostic("size", path, first.partition(". Please")[0])
-    known = [one for one in known_diagnostics(output) if one.cause not in MID_WORK]
+    known = [diagnostic for diagnostic in known_diagnostics(output) if diagnostic.cause not in MID_WORK]
     return known[0] if known else unknown_diagnostic(output) or Diagnostic("other", generalise(first), first)

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from agent_retro.base.paths import is_rooted
 from agent_retro.shell import Command
+from agent_retro.shell.programs import runs_several, task_words
 from agent_retro.triggers.wildcards import fits
 
 _CHANGES_ALL = frozenset({"rm", "mv", "tee", "touch", "del", "remove-item", "move-item"})
@@ -21,7 +22,7 @@ def runs(wanted: Sequence[Command], commands: Sequence[Command], at: int) -> boo
     """Whether the commands from this position on are the wanted ones, joined in the same way."""
     given = commands[at : at + len(wanted)]
     return len(given) == len(wanted) and all(
-        _is(one, other) and one.joined_by in ("", other.joined_by) for one, other in zip(wanted, given, strict=True)
+        _is(sought, run) and sought.joined_by in ("", run.joined_by) for sought, run in zip(wanted, given, strict=True)
     )
 
 
@@ -32,7 +33,7 @@ def _is(wanted: Command, given: Command) -> bool:
     return (
         ("/" not in place or fits(f"*/{place}", "/" + given.path.replace("\\", "/")))
         and all(wrapper in given.wrappers for wrapper in wanted.wrappers)
-        and all(any(fits(one, other) for other in given.variables) for one in wanted.variables)
+        and all(any(fits(glob, variable) for variable in given.variables) for glob in wanted.variables)
         and all(
             any(sign == other[0] and fits(target, other[1]) for other in given.redirections)
             for sign, target in wanted.redirections
@@ -71,14 +72,18 @@ def _values(wanted: Command) -> Iterator[tuple[str, str]]:
 
 def _has_value(given: Command, flag: str, value: str) -> bool:
     return any(fits(f"{flag}={value}", word) for word in given.words) or any(
-        one == flag and fits(value, other) for one, other in pairwise(given.words)
+        word == flag and fits(value, following) for word, following in pairwise(given.words)
     )
 
 
 def _has_words(wanted: Command, given: Command) -> bool:
     """The subcommand leads; the other words follow in order, with anything between them."""
-    words = given.subcommand + given.arguments
-    lead, rest = wanted.subcommand, wanted.arguments
+    words = task_words(given) + given.arguments
+    lead, rest = task_words(wanted), wanted.arguments
+    if wanted.subcommand == ("run",) or "*" in wanted.program:
+        lead, words = wanted.subcommand, given.subcommand + given.arguments
+    elif len(lead) == 1 and runs_several(given):
+        words = next((words[at:] for at, word in enumerate(words) if fits(lead[0], word)), ())
     if not lead and rest and not wanted.purpose and rest[0].replace("-", "").isalpha():
         lead, rest = rest[:1], rest[1:]  # probably the subcommand of a program that the parser does not know
     if lead and not given.subcommand:
@@ -117,7 +122,7 @@ def touched(commands: Sequence[Command], at: int, how: str) -> list[str]:
         paths += _operands(command)
     elif how == "path" and command.purpose not in _PROSE:
         paths += _operands(command) + ([command.path] if "/" in command.path else [])
-    folder = _folder(commands, at) if paths else ""
+    folder = folder_of(commands, at) if paths else ""
     return [path if is_rooted(path) else folder + path for path in paths if path and "\n" not in path]
 
 
@@ -140,7 +145,7 @@ def _edited(command: Command) -> list[str]:
     return paths
 
 
-def _folder(commands: Sequence[Command], at: int) -> str:
+def folder_of(commands: Sequence[Command], at: int) -> str:
     """Where the line's own `cd`s lead, with a final slash. Those of a subshell end with it."""
     folder, within = "", commands[at].within
     for earlier in commands[max(0, at - _MAX_MOVES) : at]:

@@ -5,6 +5,8 @@ The hook asks here before it knows that retro's environment exists: standard lib
 
 from __future__ import annotations
 
+from agent_retro.triggers.flattening import flatten
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -15,13 +17,7 @@ if TYPE_CHECKING:
     Cues = dict[str, list[list[list[str]]]]
     """By sort of act, the alternatives. Each is a list of groups, and one word of every group must be there."""
 
-_QUOTING = dict.fromkeys(map(ord, "'\"\\`^$\r\n"))
 _WRITERS = [">", "sed", "perl", "tee", "rm", "mv", "cp", "touch", "del", "copy", "-item", "-content", "out-file"]
-
-
-def flatten(*texts: str) -> str:
-    """Without all that a shell lets one put inside a word."""
-    return " ".join(texts).translate(_QUOTING).casefold()
 
 
 def may_fit(cues: Cues, sort: str, flat: str) -> bool:
@@ -53,9 +49,11 @@ def cues_of(patterns: Iterable[Pattern]) -> Cues:
 
 
 def _of_command(command: Command) -> list[list[str]]:
+    from agent_retro.shell.programs import task_words
+
     long_flags = [flag for flag in command.flags if flag.startswith("--")]
-    words = (command.program, *command.subcommand, *command.arguments, *long_flags)
-    return [[_longest(word.replace("/", "*"))] for word in words]
+    words = (command.program, *task_words(command), *command.arguments, *long_flags)
+    return [[_longest(word.replace("/", "*")), *["npm t"] * (word == "test")] for word in words]
 
 
 def _longest(glob: str) -> str:

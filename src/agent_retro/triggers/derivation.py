@@ -7,6 +7,7 @@ from typing import Any
 
 from agent_retro.shell import Command
 from agent_retro.triggers.parsing import parse_trigger
+from agent_retro.triggers.themes import EXAMPLES
 
 _PHRASES = {
     "command": "runs {}",
@@ -15,6 +16,8 @@ _PHRASES = {
     "edit": "edits {}",
     "path": "touches {}",
     "added": "adds {}",
+    "input": "passes {}",
+    "folder": "works in {}",
     "tool": "calls {}",
     "error": "fails with {}",
     "output": "prints {}",
@@ -29,6 +32,7 @@ _LINKS = {
     "needs": " before it ",
     "since": ", counted from when it last ",
     "after": ", after it ",
+    "without": ", and in that session never ",
 }
 
 
@@ -68,8 +72,5 @@ def _shown(key: str, value: str) -> str:
     if key in ("purpose", "outcome", "pushback"):
         return value
     if key == "asks":
-        from agent_retro.signals.words.themes import themes
-
-        examples = themes()[value].examples if value in themes() else []
-        return f"“{examples[0] if examples else value.replace('-', ' ')}”"
+        return f"“{EXAMPLES.get(value, [value])[0]}”"
     return "any file" if value == "**" else f"`{value}`"

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from agent_retro.triggers.commands import runs, touched
+from agent_retro.base.paths import portable
+from agent_retro.triggers.commands import folder_of, runs, touched
 from agent_retro.triggers.cues import cues_of, may_fit
 from agent_retro.triggers.model import MESSAGE, Act, Pattern, Trigger
 from agent_retro.triggers.wildcards import fits, occurrences, path_fits
@@ -102,7 +103,7 @@ def places(pattern: Pattern, act: Act) -> Iterator[int]:
     if by_command and not may_fit(_cues(pattern), act.sort, act.flat):
         return
     if len(pattern.command) > 1:
-        cued = (one for one in pattern.command if may_fit(_cues(Pattern(command=(one,))), act.sort, act.flat))
+        cued = (line for line in pattern.command if may_fit(_cues(Pattern(command=(line,))), act.sort, act.flat))
         pattern = pattern._replace(command=tuple(cued) or pattern.command)
     for at in range(len(act.commands) if by_command else 1):
         if _fits_at(pattern, act, at):
@@ -115,7 +116,7 @@ def _cues(pattern: Pattern) -> dict[str, list[list[list[str]]]]:
 
 
 def _names_commands(pattern: Pattern) -> bool:
-    return bool(pattern.command or pattern.purpose or pattern.read or pattern.edit or pattern.path)
+    return bool(pattern.command or pattern.purpose or pattern.read or pattern.edit or pattern.path or pattern.folder)
 
 
 def _fits_whole(pattern: Pattern, act: Act) -> bool:
@@ -124,11 +125,11 @@ def _fits_whole(pattern: Pattern, act: Act) -> bool:
             (not pattern.pushback or (bool(act.pushback) and not {"any", act.pushback}.isdisjoint(pattern.pushback)))
             and (not pattern.says or any(_says(phrase, act.text) for phrase in pattern.says))
             and (not pattern.like or _is_like(pattern.like, act.text))
-            and (not pattern.asks or _asks(pattern.asks, act.text))
         )
     return (
         (not pattern.outcome or act.outcome in pattern.outcome)
         and (not pattern.tool or any(fits(glob.lower(), act.tool.lower()) for glob in pattern.tool))
+        and (not pattern.input or any(fits(f"*{glob}*", f"{act.text} {portable(act.path)}") for glob in pattern.input))
         and (not pattern.error or any(fits(glob, error) for glob in pattern.error for error in act.errors))
         and (not pattern.output or any(occurrences(glob, act.output) for glob in pattern.output))
         # An edit repeats the lines around it, and those are not added.
@@ -140,6 +141,8 @@ def _fits_at(pattern: Pattern, act: Act, at: int) -> bool:
     if pattern.command and not any(runs(wanted, act.commands, at) for wanted in pattern.command):
         return False
     if pattern.purpose and act.commands[at].purpose not in pattern.purpose:
+        return False
+    if pattern.folder and not any(path_fits(glob, working_folder(act, at)) for glob in pattern.folder):
         return False
     for how, globs in (("read", pattern.read), ("edit", pattern.edit), ("path", pattern.path)):
         if globs and not any(path_fits(glob, path) for path in set(paths_of(act, at, how)) for glob in globs):
@@ -161,19 +164,20 @@ def paths_of(act: Act, at: int, how: str) -> list[str]:
     return [act.locate(act.path)] if act.path and how in (act.sort, "path") else []
 
 
+def working_folder(act: Act, at: int) -> str:
+    """Where a command of the line runs, from the top of the project, which is `.`."""
+    start, moved = act.locate("."), folder_of(act.commands, at)
+    # A client may record the folder that the line itself went on to change to.
+    return start if f"/{start}/".endswith(f"/{moved}") else act.locate(moved)
+
+
 def _says(phrase: str, text: str) -> bool:
     return fits(f"*{' '.join(phrase.casefold().split())}*", " ".join(text.casefold().split()))
 
 
-def _asks(themes: tuple[str, ...], text: str) -> bool:
-    from agent_retro.signals.words.themes import asked_for
-
-    return not asked_for(text).isdisjoint(themes)
-
-
 def _is_like(sentences: tuple[str, ...], text: str) -> bool:
     """By the person's own sentences, one at a time: a long message blurs, and what was pasted is not their word."""
-    from agent_retro.signals.words.speech import own_sentences
+    from agent_retro.language.speech import own_sentences
 
     said = tuple(own_sentences(text)[:_MOST_SENTENCES])
     return bool(said) and bool((_meanings(sentences) @ _meanings(said).T).max() >= ALIKE)
@@ -181,6 +185,6 @@ def _is_like(sentences: tuple[str, ...], text: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _meanings(sentences: tuple[str, ...]) -> Any:
-    from agent_retro.signals.meaning import embed
+    from agent_retro.language.meaning import embed
 
     return embed(list(sentences))

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agent_retro.shell import Command, parse
-from agent_retro.triggers.cues import flatten
+from agent_retro.triggers.flattening import flatten
 from agent_retro.triggers.wildcards import fits
 
 CALLS = frozenset({"shell", "read", "edit", "other"})
 MESSAGE = "message"
-_HOOKED_TOOLS = ("bash", "powershell", "edit", "multiedit", "notebookedit", "write", "read", "apply_patch")
+_HOOKED_TOOLS = ("bash", "powershell", "monitor", "edit", "multiedit", "notebookedit", "write", "read", "apply_patch")
 
 
 class Pattern(NamedTuple):
@@ -24,6 +24,8 @@ class Pattern(NamedTuple):
     edit: tuple[str, ...] = ()
     path: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
+    input: tuple[str, ...] = ()
+    folder: tuple[str, ...] = ()
     tool: tuple[str, ...] = ()
     error: tuple[str, ...] = ()
     output: tuple[str, ...] = ()
@@ -31,7 +33,6 @@ class Pattern(NamedTuple):
     pushback: tuple[str, ...] = ()
     says: tuple[str, ...] = ()
     like: tuple[str, ...] = ()
-    asks: tuple[str, ...] = ()
     unless: tuple[Pattern, ...] = ()
     sorts: frozenset[str] = CALLS
     """The sorts of act that can fit it at all."""
@@ -53,6 +54,8 @@ class Trigger(NamedTuple):
     """What makes the needs due, and due again."""
     after: tuple[Pattern, ...] = ()
     """The act counts only once one of these has happened."""
+    without: tuple[Pattern, ...] = ()
+    """The act is a mistake only in a session that lacks one of these, before it and after."""
 
     @property
     def ordered(self) -> bool:
@@ -62,13 +65,15 @@ class Trigger(NamedTuple):
     def moment(self) -> str:
         """When a hook could recognise the mistake: `before` the call, `after` it, or `never`."""
         patterns = (self.mistake, *self.needs, *self.since, *self.after)
-        # Hooks see neither what people mean, nor a refused call, nor any tool but the shell's and the files'.
-        if any(one.sorts == {MESSAGE} or one.outcome == ("refused",) or not _is_hooked(one) for one in patterns):
+        if self.without or not all(map(_is_hooked, patterns)):
             return "never"
         return "after" if self.mistake.about_result else "before"
 
 
 def _is_hooked(pattern: Pattern) -> bool:
+    """Hooks see neither what people mean, nor a refused call, nor any tool but the shell's and the files'."""
+    if pattern.sorts == {MESSAGE} or pattern.outcome == ("refused",):
+        return False
     return not pattern.tool or any(fits(glob.lower(), tool) for glob in pattern.tool for tool in _HOOKED_TOOLS)
 
 

@@ -7,6 +7,7 @@ from typing import Any, get_args
 from agent_retro.base.errors import RetroError
 from agent_retro.shell import Command, Purpose, parse
 from agent_retro.triggers.model import CALLS, MESSAGE, Pattern, Trigger
+from agent_retro.triggers.themes import EXAMPLES
 
 MAX_TEXT = 1_000
 MAX_VALUES = 200
@@ -23,14 +24,14 @@ _CHOICES = {
 }
 # Each key, and the sorts of act that it can hold for.
 _KEYS = {
-    **dict.fromkeys(("command", "purpose"), frozenset({"shell"})),
+    **dict.fromkeys(("command", "purpose", "folder"), frozenset({"shell"})),
     "read": frozenset({"read", "shell"}),
     "edit": frozenset({"edit", "shell"}),
     "added": frozenset({"edit"}),
-    **dict.fromkeys(("path", "tool", "error", "output", "outcome"), CALLS),
+    **dict.fromkeys(("path", "input", "tool", "error", "output", "outcome"), CALLS),
     **dict.fromkeys(("pushback", "says", "like", "asks"), frozenset({MESSAGE})),
 }
-_NESTED = ("chance", "needs", "since", "after")
+_NESTED = ("chance", "needs", "since", "after", "without")
 
 
 def parse_trigger(written: object, source: str = "") -> Trigger:
@@ -38,25 +39,22 @@ def parse_trigger(written: object, source: str = "") -> Trigger:
     reader = _Reader(f"{source}: " if source else "")
     table = reader.table(written, "trigger", (*_KEYS, "unless", *_NESTED))
     mistake = reader.pattern({key: value for key, value in table.items() if key not in _NESTED}, "trigger")
-    chance, needs, since, after = (reader.patterns(table.get(key), f"trigger.{key}") for key in _NESTED)
+    chance, needs, since, after, without = (reader.patterns(table.get(key), f"trigger.{key}") for key in _NESTED)
     if since and not needs:
         raise reader.fault("trigger.since", "says from when `needs` counts, and there is no `needs`")
-    return Trigger(mistake, chance or (() if needs else (_usual_chance(mistake),)), needs, since, after)
+    usual = () if needs or without else (_usual_chance(mistake),)
+    return Trigger(mistake, chance or usual, needs, since, after, without)
 
 
 def _choices(key: str) -> tuple[str, ...] | None:
-    if key != "asks":
-        return _CHOICES.get(key)
-    from agent_retro.signals.words.themes import themes
-
-    return tuple(themes())
+    return tuple(EXAMPLES) if key == "asks" else _CHOICES.get(key)
 
 
 def _usual_chance(mistake: Pattern) -> Pattern:
     """The same act without what makes it wrong; where nothing would be left, any act of its sort."""
     if mistake.sorts == {MESSAGE}:
         return Pattern(sorts=mistake.sorts)
-    wider = mistake._replace(error=(), output=(), outcome=(), added=())
+    wider = mistake._replace(error=(), output=(), outcome=(), added=(), input=(), folder=())
     if wider != mistake:
         return wider
     if mistake.unless:
@@ -100,7 +98,7 @@ class _Reader:
     def patterns(self, written: object, name: str) -> tuple[Pattern, ...]:
         if written is None:
             return ()
-        return tuple(self.pattern(one, name) for one in (written if isinstance(written, list) else [written]))
+        return tuple(self.pattern(table, name) for table in (written if isinstance(written, list) else [written]))
 
     def pattern(self, written: object, name: str) -> Pattern:
         table = self.table(written, name, tuple(_KEYS) if name.endswith(".unless") else (*_KEYS, "unless"))
@@ -111,8 +109,10 @@ class _Reader:
         if not sorts:
             raise self.fault(name, f"can never hold: no step has {' and '.join(f'`{key}`' for key in keys)} at once")
         fields: dict[str, Any] = {key: self.texts(table[key], f"{name}.{key}", _choices(key)) for key in keys}
+        examples = (sentence for theme in fields.pop("asks", ()) for sentence in EXAMPLES[theme])
+        fields["like"] = (*fields.get("like", ()), *examples)
         fields["command"] = tuple(self.commands(text, f"{name}.command") for text in fields.get("command", ()))
-        for key in ("read", "edit", "path"):
+        for key in ("read", "edit", "path", "folder"):
             fields[key] = tuple(glob.strip().replace("\\", "/").removeprefix("./") for glob in fields.get(key, ()))
         return Pattern(**fields, unless=self.patterns(table.get("unless"), f"{name}.unless"), sorts=sorts)
 

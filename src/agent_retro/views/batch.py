@@ -6,10 +6,10 @@ import time
 
 import msgspec
 
+from agent_retro.agents.model import short_id
 from agent_retro.base.text import count, one_line
 from agent_retro.interview.ledger import Entry
 from agent_retro.interview.model import Batch, Tree, Work
-from agent_retro.transcripts.model import short_id
 from agent_retro.views.output import date, iso_time, styled
 from agent_retro.views.suggestions import suggesting
 

@@ -8,9 +8,9 @@ from agent_retro.base.redaction import redact
 from agent_retro.base.text import count, one_line
 from agent_retro.findings.model import FROM_WORDS, Finding
 from agent_retro.instructions.model import shown_name
-from agent_retro.lessons.closing import Closing
-from agent_retro.lessons.discretion import impersonal
-from agent_retro.lessons.model import Proposal
+from agent_retro.proposals.model import Proposal
+from agent_retro.proposals.private_text import impersonal
+from agent_retro.retrospective.closing import Closing
 from agent_retro.views.output import date
 from agent_retro.views.proposal import proposal_title
 from agent_retro.views.suggestions import suggested
@@ -18,7 +18,6 @@ from agent_retro.views.suggestions import suggested
 _MOST_FINDINGS = 20
 _MOST_SESSIONS = 50
 _ROUTES = {"transcripts": "the agents' transcripts", "pasted": "pasted text", "interview": "an interview"}
-# Their titles may be a person's own words.
 
 
 def report_text(closing: Closing) -> str:
@@ -32,18 +31,19 @@ def report_text(closing: Closing) -> str:
         f"- Marked as covered: {f'no, because {closing.held_back}' if closing.held_back else 'yes'}",
     ]
     deferred = [
-        _proposal(closing, one) + _because(closing.deferred.get(one.id, "not reviewed yet")) for one in closing.waiting
+        _proposal(closing, proposal) + _because(closing.deferred.get(proposal.id, "not reviewed yet"))
+        for proposal in closing.waiting
     ]
     deferred += [name + _because(reason) for name, reason in closing.deferred.items() if name.startswith("f-")]
-    dismissed = [f"{_proposal(closing, one)}{_because(one.journal[-1].reason)}" for one in closing.declined]
-    dismissed += [f"{one.finding}{_because(one.reason)}" for one in closing.dismissals]
+    dismissed = [_proposal(closing, proposal) + _because(proposal.journal[-1].reason) for proposal in closing.declined]
+    dismissed += [dismissal.finding + _because(dismissal.reason) for dismissal in closing.dismissals]
     sections = {
         "Findings": _capped([_finding(closing, finding) for finding in closing.findings], _MOST_FINDINGS),
         "Applied": [_proposal(closing, proposal) for proposal in closing.applied],
         "Deferred": deferred,
         "Dismissed": dismissed,
         "New sessions": _capped(
-            [f"{one.short}, {one.agent}, {date(one.started)}" for one in new[::-1]], _MOST_SESSIONS
+            [f"{session.short}, {session.agent}, {date(session.started)}" for session in new[::-1]], _MOST_SESSIONS
         ),
     }
     for title, items in sections.items():
@@ -53,16 +53,15 @@ def report_text(closing: Closing) -> str:
 
 
 def closed_text(closing: Closing) -> str:
-    facts = f"{len(closing.applied)} applied, {len(closing.waiting)} waiting"
-    start = f"Wrote {shown_name(closing.project, closing.path)}: {count(len(closing.sessions), 'session')}, {facts}."
+    start = f"The retrospective is closed, with a report:\n  {shown_name(closing.project, closing.path)}"
     if closing.held_back:
         return f"{start}\nThe same findings will show again, because {closing.held_back}."
-    every = suggested("retro --all")
-    return f"{start}\nThe next retrospective shows only findings with new evidence; `{every}` shows every one."
+    everything = f"`{suggested('retro --all')}` shows everything."
+    return f"{start}\nThe next shows only what is new or was left for later.\n{everything}"
 
 
 def _finding(closing: Closing, finding: Finding) -> str:
-    private = closing.shared and (finding.kind in FROM_WORDS or finding.scope != "project")
+    private = closing.shared and (finding.kind in FROM_WORDS or finding.scope != "project" or finding.judged_at)
     title = f"a {finding.kind}; `retro show {finding.id}` has it" if private else _text(finding.title)
     return f"{finding.id} ({finding.status}, {count(len(finding.sessions), 'session')}): {title}"
 

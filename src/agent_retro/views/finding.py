@@ -10,8 +10,9 @@ from agent_retro.base.text import count, one_line
 from agent_retro.findings.model import Evidence, Finding
 from agent_retro.history.history import History
 from agent_retro.instructions.loading import load_instructions
-from agent_retro.views.output import Tone, date, duration, iso_time, styled
-from agent_retro.views.quotes import wrap
+from agent_retro.retrospective.next_step import next_step
+from agent_retro.views.output import Tone, date, duration, iso_time, page_width, paragraph, styled
+from agent_retro.views.quotes import columns, fit, fit_result, wrap
 from agent_retro.views.steps import citation
 from agent_retro.views.suggestions import suggested, suggesting
 
@@ -22,12 +23,12 @@ _LISTED_SESSIONS = 20
 _USUAL_FILES = ("AGENTS.md", "CLAUDE.md")
 """Where one is there, nothing has to be loaded to know it."""
 _NOTABLE_SECONDS = 60
-_STATUSES = {
-    "missing": "No instruction on it was found.",
-    "wrong": "{place} leads agents into it:",
-    "ignored": "{place} says so already, and it has happened since:",
-    "conflicting": "It goes against {place}:",
-    "covered": "{place} covers it, and it has not happened since:",
+STATUSES = {
+    "wrong": "{} names what fails",
+    "ignored": "{} says so already",
+    "conflicting": "{} says otherwise",
+    "missing": "no line was found that says so",
+    "covered": "{} says so now",
 }
 _REMEDIES = {
     "skill": "A skill would serve better than a line of instructions.",
@@ -36,7 +37,6 @@ _REMEDIES = {
     "machine": "This is a fact about one machine, and not for a team's file.",
 }
 _SCOPES = {"personal": "Yours alone, and not for the team's files.", "user": "Seen in several of your projects."}
-_SPEAKERS = {"person": "a person wrote", "agent": "the agent", "tool": ""}
 
 
 def cite(history: History, evidence: Evidence) -> str:
@@ -51,37 +51,49 @@ def spread(finding: Finding) -> list[str]:
         first, last = date(finding.first), date(finding.last)
         facts.append(last if first == last else f"{first} to {last[5:] if first[:4] == last[:4] else last}")
         facts[-1] += ", not since" * finding.stopped
-    return facts + [count(finding.people, "person", "people")] * (finding.people > 1)
+    return (
+        facts
+        + [count(finding.people, "person", "people")] * (finding.people > 1)
+        + ["minor" if finding.worded_by == "judge" else "a weak guess"] * finding.faint
+    )
 
 
 def waste(finding: Finding, *, tokens: bool = False) -> str:
     """What it cost, where that is known."""
     calls, seconds, spent = _totals(finding)
-    parts = [count(calls, "call")] * bool(calls) + [duration(seconds)] * (seconds >= _NOTABLE_SECONDS)
+    parts = [count(calls, "call") + " lost"] * bool(calls) + [duration(seconds)] * (seconds >= _NOTABLE_SECONDS)
     return ", ".join(parts + [count(spent, "output token")] * bool(tokens and spent))
 
 
 def status_words(finding: Finding) -> str:
-    return f"{finding.status}: {finding.place.file}:{finding.place.line}" if finding.place else finding.status
+    if finding.unheard:
+        return f"missing: {finding.unheard} says so, but it does not load by itself in such sessions"
+    return f"{finding.status}: {STATUSES[finding.status].format(finding.where)}"
 
 
-def next_step(finding: Finding) -> str:
-    """The lesson, or what to change where a lesson would not help. An ignored finding has a `Lead` instead."""
-    advice = finding.subject.get("advice", "")
-    if finding.remedy in ("setting", "hook", "skill"):
-        return advice or finding.lesson
-    if finding.status == "conflicting" and finding.lesson and finding.place:
-        line = f"{finding.place.file}:{finding.place.line}"
-        return f"{line} says otherwise. Change it, or keep this for yourself alone: {finding.lesson}"
-    if finding.status == "wrong" and not finding.lesson and (path := finding.subject.get("path")):
-        return f"It names `{path}`: give the right path there, or take it out."
-    if finding.kind in ("failure", "refusal"):
-        return f"{finding.lesson} {advice}".strip()  # Their advice is the other way to mend it.
-    if finding.status == "covered":
-        return advice or finding.lesson
-    if "nearest" in finding.subject:
-        return f"{finding.lesson} {finding.subject.get('note', '')}".strip()
-    return finding.lesson or advice
+def quote_line(history: History, evidence: Evidence, width: int) -> str:
+    place = cite(history, evidence).ljust(12)
+    room = width - len(place) - 2
+    text = f"“{fit(evidence.quote, room - 2)}”" if evidence.by == "person" else fit_result(evidence.quote, room)
+    return f"{styled(place, 'faint')}  {text}"
+
+
+def summary_lines(history: History, finding: Finding, width: int, quotes: int) -> list[str]:
+    """How every screen opens a finding: its title, its facts in one line, its first quotes and its cause."""
+    status = [fit(status_words(finding), 56)] * (finding.status != "missing" and finding.kind != "rule")
+    facts = [
+        *spread(finding),
+        *filter(None, (waste(finding), "in several of your projects" * (finding.scope == "user"))),
+    ]
+    while len(facts) > 1 and columns(" · ".join((finding.id, *facts, *status))) > width:
+        facts.pop()
+    status = [styled(words, STATUS_TONES[finding.status]) for words in status]
+    return [
+        *paragraph(finding.title, width, "strong", most=2),
+        " · ".join((styled(finding.id, "accent"), styled(" · ".join(facts), "faint"), *status)),
+        *(quote_line(history, evidence, width) for evidence in finding.evidence[:quotes]),
+        *paragraph(finding.cause and f"Cause: {finding.cause}", width, most=3),
+    ]
 
 
 def lacks_instructions(history: History) -> bool:
@@ -92,35 +104,33 @@ def lacks_instructions(history: History) -> bool:
 
 
 def finding_text(history: History, finding: Finding) -> str:
+    width = page_width()
     facts = [finding.id, finding.kind, count(len(finding.occurrences), "time"), *spread(finding)]
-    lines = [*(styled(line, "strong") for line in wrap(finding.title, WIDTH)), " · ".join(facts), ""]
-    place = f"{finding.place.file}:{finding.place.line}" if finding.place else "An instruction"
-    unchecked = finding.status == "missing" and "nearest" not in finding.subject and lacks_instructions(history)
+    lines = [*paragraph(finding.title, width, "strong"), " · ".join(facts), ""]
+    unchecked = finding.status == "missing" and lacks_instructions(history)
     details = (
         ("Cost", waste(finding, tokens=True)),
-        ("Rules", finding.subject.get("rules", "")),
-        ("Status", _UNCHECKED if unchecked else f"{finding.status}. {_status_sentence(finding).format(place=place)}"),
+        ("Status", _UNCHECKED if unchecked else status_words(finding)),
         ("", f"“{one_line(finding.place.text, 300)}”" if finding.place else ""),
-        ("Judge", "Worded by a model." * ("worded_by" in finding.subject)),
-        ("Cause", finding.subject.get("cause", "")),
-        ("Lesson", finding.lesson),
-        *(("Steps" * (not at), step) for at, step in enumerate(finding.subject.get("steps", "").splitlines())),
-        ("Remedy", f"{_REMEDIES.get(finding.remedy, '')} {finding.subject.get('advice', '')}".strip()),
+        ("Judge", "Worded by a model." * (finding.worded_by == "judge")),
+        ("Cause", finding.cause),
+        ("Lesson", finding.lesson * (finding.status not in ("covered", "ignored"))),
+        *(("Steps" * (not at), step) for at, step in enumerate(finding.steps)),
+        ("Remedy", f"{_REMEDIES.get(finding.remedy, '')} {finding.advice}".strip()),
         ("Scope", _SCOPES.get(finding.scope, "")),
-        ("Note", finding.subject.get("note", "")),
+        ("Note", finding.note),
     )
     for label, text in details:
-        for at, line in enumerate(wrap(text, WIDTH - 8) if text else ()):
+        for at, line in enumerate(wrap(text, width - 8) if text else ()):
             lines.append(styled(f"{label * (not at):<8}", "faint") + line)
     lines += ["", styled("Evidence", "strong")]
     happened = {(seen.session, seen.step) for seen in finding.occurrences}
+    speakers = {"person": "someone wrote" if finding.people > 1 else "you wrote", "agent": "the agent", "tool": ""}
     for evidence in finding.evidence:
         is_fix = finding.kind in ("failure", "path") and (evidence.session, evidence.step) not in happened
-        heading = "  ".join(
-            filter(None, (date(evidence.time), "worked afterwards" if is_fix else _SPEAKERS[evidence.by]))
-        )
+        heading = f"{date(evidence.time)}  {'worked afterwards' if is_fix else speakers[evidence.by]}".rstrip()
         lines.append(f"  {styled(cite(history, evidence), 'accent')}  {styled(heading, 'faint')}")
-        lines += [f"    {line}" for line in wrap(evidence.quote, WIDTH - 4)]
+        lines += paragraph(" ".join(evidence.quote.split()), width, indent=4)
     lines += ["", *_sessions(history, finding), "", *_commands(history, finding)]
     return "\n".join(lines)
 
@@ -131,7 +141,7 @@ def finding_json(history: History, finding: Finding) -> dict[str, object]:
         **msgspec.structs.asdict(finding),
         "evidence": [evidence_json(history, evidence) for evidence in finding.evidence],
         "occurrences": [
-            {"session": one.session, "step": one.step, "time": iso_time(one.time)} for one in finding.occurrences
+            {"session": seen.session, "step": seen.step, "time": iso_time(seen.time)} for seen in finding.occurrences
         ],
         "place": finding.place and {**msgspec.structs.asdict(finding.place), "since": iso_time(finding.place.since)},
         "days": finding.days if finding.last else 0,
@@ -145,17 +155,9 @@ def evidence_json(history: History, evidence: Evidence) -> dict[str, object]:
     return {**msgspec.structs.asdict(evidence), "time": iso_time(evidence.time), "citation": cite(history, evidence)}
 
 
-def _status_sentence(finding: Finding) -> str:
-    if finding.kind == "routine" and finding.status == "covered":
-        return "{place} describes it already:"
-    if finding.status == "missing" and "nearest" in finding.subject:
-        return "It is written down only in part, or where agents do not always read it."
-    return _STATUSES[finding.status]
-
-
 def _totals(finding: Finding) -> tuple[int, float, int]:
-    seen = finding.occurrences
-    return sum(one.calls for one in seen), sum(one.seconds for one in seen), sum(one.tokens for one in seen)
+    times = finding.occurrences
+    return sum(seen.calls for seen in times), sum(seen.seconds for seen in times), sum(seen.tokens for seen in times)
 
 
 def _sessions(history: History, finding: Finding) -> list[str]:
@@ -165,26 +167,15 @@ def _sessions(history: History, finding: Finding) -> list[str]:
     cited = [citation(history.session(session), min(numbers)) for session, numbers in steps.items()]
     rest = len(cited) - _LISTED_SESSIONS
     text = ", ".join(cited[:_LISTED_SESSIONS]) + f", and {rest} more (--json lists all)" * (rest > 0)
-    return [styled("Sessions, the latest first", "strong"), *(f"  {line}" for line in wrap(text, WIDTH - 2))]
+    return [styled("Sessions, the latest first", "strong"), *paragraph(text, page_width(), indent=2)]
 
 
 def _commands(history: History, finding: Finding) -> list[str]:
-    commands = {f"retro show {cite(history, one)}": "the steps around a quote" for one in finding.evidence[:1]}
-    if finding.status == "ignored":
-        from agent_retro.lessons.leads import find_leads
-
-        for lead in find_leads(history.project, [finding]).values():
-            commands[lead.command] = f"{lead.situation} This {lead.outcome}."
-    elif finding.status != "covered" and finding.remedy not in ("setting", "hook"):
-        commands[proposing(finding)] = "draft a change; nothing is written until you approve it"
+    step = next_step(history, finding)
+    commands = {f"retro show {cite(history, quote)}": "the steps around a quote" for quote in finding.evidence[:1]}
+    commands[step.command] = step.text if step.kind == "none" else "decide what to do about it"
     commands[f"retro dismiss {finding.id}"] = "put it away"
     return command_lines(commands)
-
-
-def proposing(finding: Finding) -> str:
-    """The command that drafts a change. Where code has no wording, the user gives it."""
-    worded = finding.lesson or finding.subject.get("steps")
-    return f"retro propose {finding.id}" + ("" if worded else " --lesson '…'")
 
 
 def command_lines(commands: dict[str, str]) -> list[str]:

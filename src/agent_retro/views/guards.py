@@ -12,20 +12,21 @@ import msgspec
 
 from agent_retro.base.projects import Project
 from agent_retro.base.text import count, one_line
-from agent_retro.doctor.plugin import why_no_hooks
+from agent_retro.doctor.installs import why_no_hooks
+from agent_retro.guards.acceptance import Standing
+from agent_retro.guards.alternatives import better_guard
+from agent_retro.guards.firings import Firing
+from agent_retro.guards.replay import NO_SESSIONS, Match, Replay
 from agent_retro.history.history import History
-from agent_retro.lessons.follow_up import GuardRecord
-from agent_retro.lessons.guards.acceptance import Standing
-from agent_retro.lessons.guards.alternatives import better_guard
-from agent_retro.lessons.guards.firings import Firing
-from agent_retro.lessons.guards.replay import Match, Replay
+from agent_retro.retrospective.follow_up import GuardRecord
+from agent_retro.retrospective.next_step import NextStep, guard_step
 from agent_retro.triggers.derivation import describe_trigger
+from agent_retro.triggers.remedies import remedies
 from agent_retro.views.output import date, iso_time, styled
 from agent_retro.views.steps import citation
 from agent_retro.views.suggestions import suggested, suggesting
 from agent_retro.views.table import table
 
-NO_SESSIONS = "No session was read, so there is no replay. If the transcripts lie elsewhere, give --from."
 _FORMS = 6
 _MODES = {
     "hint": "gives its hint when the failure happens",
@@ -36,15 +37,16 @@ _MODES = {
 
 
 def standing_line(standing: Standing, *, deniable: bool = False) -> str:
-    """`deniable` says that its replay is known to be clean."""
+    """`deniable` says that its replay is known to bear out a denial."""
     name = standing.guard.name
     if standing.state == "active":
         stricter = f" `retro guard set {name} deny` makes it stop the call." * (deniable and standing.mode == "warn")
         return f"{name} {_MODES[standing.mode or 'warn']}.{suggesting(stricter)}"
-    if standing.state == "disabled":
-        return f"{name} is switched off. `retro guard enable {name}` switches it on."
-    why = "has changed since you approved it" if standing.state == "changed" else "waits for your approval"
-    return f"{name} {why}, and does nothing until then: {suggested(f'retro guard approve {name}')}"
+    return _step_line(guard_step(standing))
+
+
+def _step_line(step: NextStep) -> str:
+    return f"{step.text} Next: {suggested(step.command)}"
 
 
 def unenforced_lines(project: Project) -> list[str]:
@@ -58,7 +60,8 @@ def guard_lines(standing: Standing, replayed: Sequence[str] = (), *, deniable: b
     where = f".retro/guards/{guard.name}.toml" if guard.team else "your own"
     title = f"{styled(guard.name, 'accent')}  {styled(where, 'faint')}"
     closing = standing_line(standing, deniable=deniable)
-    return [title, textwrap.indent(guard.text, "  "), "", *replayed, *[""] * bool(replayed), closing]
+    spared = [f"  It lets `{remedy}` through, as its reason asks." for remedy in remedies(guard.trigger, guard.reason)]
+    return [title, textwrap.indent(guard.text, "  "), *spared, "", *replayed, *[""] * bool(replayed), closing]
 
 
 def list_lines(records: Sequence[GuardRecord], problems: Sequence[str]) -> list[str]:
@@ -70,21 +73,15 @@ def list_lines(records: Sequence[GuardRecord], problems: Sequence[str]) -> list[
         standing, guard = record.standing, record.standing.guard
         allowed = record.firings.get("allowed", 0)
         counts = (str(sum(record.firings.values()) - allowed), str(allowed))
-        acts = standing.mode if standing.mode and standing.state == "active" else standing.state
         when = one_line(describe_trigger(guard.trigger), 60)
-        rows.append((guard.name, acts, "team" if guard.team else "own", *counts, when))
-        if standing.state in ("waiting", "changed"):
-            warnings.append(standing_line(standing))
-        if record.overridden:
-            advice = f"Narrow it, or: retro guard disable {guard.name}"
-            warnings.append(styled(f"{guard.name} keeps being overridden. {advice}", "warn"))
-        if record.retire:
-            warnings.append(f"{guard.name} could go, as {record.retire}: retro guard remove {guard.name}")
+        rows.append((guard.name, _acts(standing), "team" if guard.team else "own", *counts, when))
+        if record.step.kind != "none":
+            warnings.append(styled(_step_line(record.step), "warn"))
     headings = ("guard", "acts", "whose", "fired", "allowed", "when the agent")
     return [*table(headings, rows, right=("fired", "allowed")), *[""] * bool(warnings), *warnings]
 
 
-def replay_lines(history: History, replayed: Replay, limit: int, *, advise: bool = True) -> list[str]:
+def replay_lines(history: History, replayed: Replay, limit: int) -> list[str]:
     matches, searched = replayed.matches, count(replayed.sessions_searched, "session")
     when = f"When the agent {describe_trigger(replayed.trigger)}"
     if not replayed.sessions_searched:
@@ -107,12 +104,14 @@ def replay_lines(history: History, replayed: Replay, limit: int, *, advise: bool
     }
     share = max(limit // sum(map(bool, groups.values())), 1)
     for title, group in groups.items():
-        shown = group[: max(share, limit - (len(matches) - len(group)))]
         if group:
-            lines += ["", f"{title} ({len(group)})", *(_match_line(history, match) for match in shown)]
-            lines += [styled(f"  … and {len(group) - len(shown)} more", "faint")] * (len(group) > len(shown))
-    lines += ["", _judgment(replayed)]
-    return lines + list(filter(None, [better_guard(replayed.trigger) if advise else ""]))
+            lines += ["", f"{title} ({len(group)})", *(_match_line(history, match) for match in group[:share])]
+            lines += [styled(f"  … and {len(group) - share} more", "faint")] * (len(group) > share)
+    return [*lines, "", _judgment(replayed)]
+
+
+def better_guard_lines(trigger: dict[str, Any]) -> list[str]:
+    return list(filter(None, [better_guard(trigger)]))
 
 
 def _judgment(replayed: Replay) -> str:
@@ -123,15 +122,8 @@ def _judgment(replayed: Replay) -> str:
 
 
 def _match_line(history: History, match: Match) -> str:
-    fate = (
-        "objected to"
-        if match.objected
-        else "asked for"
-        if match.asked
-        else "no objection"
-        if match.succeeded
-        else "failed"
-    )
+    fates = {"objected to": match.objected, "asked for": match.asked, "no objection": match.succeeded}
+    fate = next((fate for fate, holds in fates.items() if holds), "failed")
     place = styled(f"{citation(history.session(match.session), match.step):<16} {date(match.time)}", "faint")
     flat = " ".join(match.command[:20_000].split())
     start = flat.find(match.form)
@@ -139,11 +131,12 @@ def _match_line(history: History, match: Match) -> str:
 
 
 def fired_lines(fired: Sequence[Standing]) -> list[str]:
-    lines = [
-        f"{one.guard.name} fires ({one.mode if one.state == 'active' else one.state}): {one.guard.reason}"
-        for one in fired
-    ]
+    lines = [f"{standing.guard.name} fires ({_acts(standing)}): {standing.guard.reason}" for standing in fired]
     return lines or ["No guard fires."]
+
+
+def _acts(standing: Standing) -> str:
+    return standing.mode if standing.mode and standing.state == "active" else standing.state
 
 
 def examples_line(standings: Sequence[Standing], examples: int) -> str:

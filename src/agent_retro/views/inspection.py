@@ -7,21 +7,18 @@ from collections.abc import Sequence
 import msgspec
 
 from agent_retro.base.text import count, one_line
-from agent_retro.study.conformance import Check, Mark
-from agent_retro.study.counterfactual import FixVerdict
-from agent_retro.study.definitions import SOURCES, SkillFile
-from agent_retro.study.inspection import CitedText, Inspection, UsedSkill
-from agent_retro.study.log import Log
-from agent_retro.study.skipped import Candidate
-from agent_retro.study.timeline import Event, EventKind
-from agent_retro.transcripts.model import short_id
+from agent_retro.skills.conformance import Check, Mark
+from agent_retro.skills.counterfactual import FixVerdict
+from agent_retro.skills.definitions import SOURCES, SkillFile
+from agent_retro.skills.inspection import CitedText, Inspection, UsedSkill
+from agent_retro.skills.log import Log
+from agent_retro.skills.timeline import Event, EventKind
 from agent_retro.views.output import Tone, date, duration, iso_time, styled
 
 MAX_LISTED_STEPS = 8
 MAX_EVENT_STEPS = 24
 
 _WEIGHT: tuple[EventKind, ...] = ("correction", "late fix", "deviation", "question", "iteration")
-_MARK_WORDS = {"needs judgment": "for you to check"}
 _MARK_TONES: dict[Mark, Tone] = {"seen": "good", "not seen": "warn", "broken": "bad", "needs judgment": "faint"}
 
 
@@ -32,8 +29,6 @@ class SkillSummary(msgspec.Struct):
     """Of its first runs, each with its steps."""
     file: str
     definition: str
-    rules: int
-    marks: dict[str, int]
 
 
 class Overview(msgspec.Struct, kw_only=True):
@@ -47,8 +42,6 @@ class Overview(msgspec.Struct, kw_only=True):
     outcome: str
     outcome_reason: str
     skills: list[SkillSummary]
-    maybe_skipped: list[Candidate]
-    went_well: list[CitedText]
     timeline: list[Event]
     events: dict[str, int]
     """How many the whole timeline has, by pattern."""
@@ -61,28 +54,23 @@ class Overview(msgspec.Struct, kw_only=True):
 def overview_of(inspection: Inspection, timeline: Sequence[Event], log: Log, description: str, most: int) -> Overview:
     """With at most so many items in each list."""
     session, request, ending = inspection.session, inspection.request, inspection.ending
-    skills = [skill for skill in inspection.skills if not skill.is_shortcut]
+    skills = inspection.skills
     facts = [date(session.started), f"{duration(session.active_seconds)} active", count(session.messages, "message")]
     facts.append(count(session.tool_calls, "call"))
     if delegated := sum(thread.kind == "subagent" for thread in session.threads):
         facts.append(count(delegated, "sub-agent"))
     width = min(600, 100 + 40 * most)
-    asked = " → ".join(one_line(step.text, width) for step in request)
     return Overview(
         session=session.id,
         short=session.short,
         agent=session.agent,
         started=iso_time(session.started),
         length=" · ".join([*facts, count(len(inspection.threads.get(0, [])), "step")]),
-        first_request=CitedText([step.number for step in request], asked) if request else None,
+        first_request=CitedText([request.number], one_line(request.text, width)) if request else None,
         description=one_line(description, width),
         outcome=ending.outcome,
         outcome_reason=f"{ending.reason} (step {ending.step})",
         skills=[_summary(skill, most) for skill in skills[:most]],
-        maybe_skipped=[
-            msgspec.structs.replace(one, steps=one.steps[:MAX_LISTED_STEPS]) for one in inspection.maybe_skipped[:most]
-        ],
-        went_well=[CitedText(one.steps[:MAX_LISTED_STEPS], one.text) for one in inspection.went_well[: most // 2]],
         timeline=weightiest(timeline, most),
         events={kind: sum(event.kind == kind for event in timeline) for kind in _WEIGHT},
         left_out={"skills": max(0, len(skills) - most), "timeline": max(0, len(timeline) - most)},
@@ -102,18 +90,7 @@ def overview_lines(overview: Overview) -> list[str]:
         lines.append(f"First request ({steps_text(request.steps)}): {request.text}")
     lines.append(f"Outcome of its last turn: {overview.outcome}; {overview.outcome_reason} (a guess)")
     lines += ["", styled("Skills used", "strong"), *_skill_lines(overview)]
-    if overview.maybe_skipped:
-        lines += ["", styled("Installed, unused and perhaps fitting (a guess)", "strong")]
-        lines += [
-            f"  {one.skill} (task: {one.task}; rework at {steps_text(one.steps)}): {one_line(one.description, 140)}"
-            for one in overview.maybe_skipped
-        ]
-    if overview.went_well:
-        lines += ["", styled("What went well (a guess)", "strong")]
-        lines += [f"  {remark.text} ({steps_text(remark.steps)})" for remark in overview.went_well]
-    tally = ", ".join(
-        count(number, kind, "late fixes" * (kind == "late fix")) for kind, number in overview.events.items()
-    )
+    tally = ", ".join(f"{kind} {number}" for kind, number in overview.events.items() if number) or "empty"
     lines += ["", f"{styled('Timeline', 'strong')}: {tally}", *map(event_text, overview.timeline)]
     if more := overview.left_out["timeline"]:
         lines.append(f"  … and {more} more; --timeline pages through all.")
@@ -125,10 +102,8 @@ def overview_lines(overview: Overview) -> list[str]:
 def _skill_lines(overview: Overview) -> list[str]:
     lines = []
     for skill in overview.skills:
-        marks = ", ".join(f"{number} {_MARK_WORDS.get(mark, mark)}" for mark, number in skill.marks.items())
-        source = f"{skill.file} ({skill.definition})".lstrip()
         lines.append(f"  {styled(skill.name, 'accent')}: {'; '.join(skill.outcomes) or 'named in the text'}")
-        lines.append(f"    {source}; rules: {marks}" if marks else f"    {source}")
+        lines.append("    " + f"{skill.file} ({skill.definition})".lstrip())
     if more := overview.left_out["skills"]:
         lines.append(f"  … and {more} more")
     return lines or ["  None, so no fix to a skill can come from this session."]
@@ -157,9 +132,8 @@ def event_text(event: Event) -> str:
 def check_text(check: Check) -> str:
     rule = check.rule
     observed = f": {check.observed}" * bool(check.observed) + f" ({steps_text(check.steps)})" * bool(check.steps)
-    mark = (
-        styled(f" [{_MARK_WORDS.get(check.mark, check.mark)}{observed}]", _MARK_TONES[check.mark]) if observed else ""
-    )
+    word = "for you to check" if check.mark == "needs judgment" else check.mark
+    mark = styled(f" [{word}{observed}]", _MARK_TONES[check.mark]) if observed else ""
     return f"  {rule.line:>4} {rule.kind:<10} {one_line(rule.text, 200)}{mark}"
 
 
@@ -173,14 +147,6 @@ def verdict_lines(verdict: FixVerdict) -> list[str]:
     lines += [f"  {test.name} {'passed' if test.passed else 'missing'}: {test.detail}" for test in verdict.tests]
     if verdict.recurrence and verdict.reason:
         lines.append(f"  The tests pass, but: {verdict.reason}")
-    if verdict.status == "deferred" and verdict.recurrence and verdict.recurrence.leads:
-        lines.append("  Rework elsewhere, often unrelated. If one is this very mistake, cite it in `also_seen`:")
-        lines += [
-            f"    {short_id(one.session)}:{one.step} “{one_line(one.quote, 160)}”" for one in verdict.recurrence.leads
-        ]
-    if verdict.nearest_lines and verdict.disqualifier != "ignored":
-        lines.append("  If one of these asks for it already, log the fix again with `already_says` and `replaces`:")
-        lines += [f"    {line}" for line in verdict.nearest_lines]
     if verdict.diff and verdict.section:
         lines.append(f"  It lands in the section “{verdict.section}”. If it belongs elsewhere, log it again.")
     return [*lines, verdict.diff] if verdict.diff else lines
@@ -190,8 +156,8 @@ def log_lines(log: Log) -> list[str]:
     gone = log.replaced
     lines = [f"{log.path}: {count(len(log.entries), 'finding')}"]
     lines += [f"{count(log.damaged, 'damaged line')} could not be read."] * bool(log.damaged)
-    for id, entry in log.entries.items():
-        lines.append(f"{id}{' (replaced)' * (id in gone)} {msgspec.json.encode(entry).decode()}")
+    for name, entry in log.entries.items():
+        lines.append(f"{name}{' (replaced)' * (name in gone)} {msgspec.json.encode(entry).decode()}")
     return lines
 
 
@@ -202,14 +168,7 @@ def steps_text(steps: Sequence[int]) -> str:
 
 
 def _summary(skill: UsedSkill, most: int) -> SkillSummary:
-    marks = [check.mark for check in skill.checks]
     outcomes = [f"{run.outcome}, steps {run.step}-{run.last_step}" for run in skill.runs[: min(most, 6)]]
-    return SkillSummary(
-        one_line(skill.name, 80),
-        len(skill.runs),
-        outcomes + [f"{count(len(skill.runs) - len(outcomes), 'more run')}"] * (len(skill.runs) > len(outcomes)),
-        one_line(skill.definition.file, 160),
-        SOURCES[skill.definition.source],
-        len(marks),
-        {mark: marks.count(mark) for mark in _MARK_TONES if mark in marks},
-    )
+    outcomes += [count(len(skill.runs) - len(outcomes), "more run")] * (len(skill.runs) > len(outcomes))
+    file, source = one_line(skill.definition.file, 160), SOURCES[skill.definition.source]
+    return SkillSummary(one_line(skill.name, 80), len(skill.runs), outcomes, file, source)

@@ -14,23 +14,22 @@ from agent_retro.views.steps import citation
 from agent_retro.views.suggestions import suggested, suggesting
 
 if TYPE_CHECKING:  # the page prints the news, and should not pay for the rest
+    from agent_retro.effect.measuring import Effect
+    from agent_retro.effect.rates import Rate
+    from agent_retro.effect.sightings import Sighting
     from agent_retro.history.history import History
-    from agent_retro.lessons.effect import Effect
-    from agent_retro.lessons.follow_up import Followed
-    from agent_retro.lessons.model import Proposal
-    from agent_retro.lessons.news import News
-    from agent_retro.lessons.rates import Rate
+    from agent_retro.proposals.model import Proposal
+    from agent_retro.retrospective.follow_up import Followed
+    from agent_retro.retrospective.news import News
 
 _TONES: dict[str, Tone] = {"working": "good", "ignored": "bad", "never loaded": "warn"}
 _NEWS_LINES = 3
 _TINY = 0.0001
-_LEGEND = (
-    "A chance is a call or message at which the mistake could have been made.\n"
-    "Ranges are 95% intervals by session. A fall does not prove its cause."
-)
+_CHANCE = "A chance is a call or message at which the mistake could have been made."
+_LEGEND = f"{_CHANCE}\nRanges are 95% intervals by session. A fall does not prove its cause."
 _NONE = (
-    "No lessons yet. `retro` finds what keeps going wrong, and `retro propose` drafts a lesson for it.\n"
-    "To measure a line that is already there: retro lessons track CLAUDE.md:12 --command 'pip install'"
+    "No lessons yet. `retro` finds what keeps going wrong, and `retro review` drafts lessons for it.\n"
+    "To see whether the lines that are already there are kept: retro rules"
 )
 
 
@@ -38,19 +37,19 @@ def news_lines(news: Sequence[News]) -> list[str]:
     """A few lines, however many lessons there are."""
     if not news:
         return []
-    trouble = [one for one in news if one.broken or one.verdict == "never loaded"]
-    holding = [one for one in news if one.holds]
-    kinds = Counter("broken again" if one.broken else "holding" if one.holds else one.verdict for one in news)
+    trouble = [item for item in news if item.broken or item.verdict == "never loaded"]
+    holding = [item for item in news if item.holds]
+    kinds = Counter("broken again" if item.broken else "holding" if item.holds else item.verdict for item in news)
     summary = ", ".join(f"{number} {kind}" for kind, number in kinds.items())
     lines = [f"{styled('Lessons:', 'strong')} {summary}  {styled(suggesting('(retro lessons)'), 'faint')}"]
-    for one in [*trouble[: _NEWS_LINES - bool(holding)], *holding][:_NEWS_LINES]:
-        if one.broken and one.verdict != "never loaded":
-            mark = styled(f"broken in {count(len(one.broken), 'session')}", "bad")
+    for item in [*trouble[: _NEWS_LINES - bool(holding)], *holding][:_NEWS_LINES]:
+        if item.broken and item.verdict != "never loaded":
+            mark = styled(f"broken in {count(len(item.broken), 'session')}", "bad")
         else:
             mark = styled(
-                "holds" if one.holds and one.verdict != "working" else one.verdict, _TONES.get(one.verdict, "good")
+                "holds" if item.holds and item.verdict != "working" else item.verdict, _TONES.get(item.verdict, "good")
             )
-        lines.append(f"  {mark}: {one_line(one.text, 80)}")
+        lines.append(f"  {mark}: {one_line(item.text, 80)}")
     return lines
 
 
@@ -58,19 +57,16 @@ def lessons_lines(history: History, followed: Sequence[Followed], problems: Sequ
     lines = [styled(problem, "warn") for problem in problems]
     if not followed:
         return [*lines, suggesting(_NONE)]
-    verdicts = Counter(one.effect.verdict for one in followed)
-    tokens = sum(one.effect.tokens_per_session for one in followed)
+    verdicts = Counter(lesson.effect.verdict for lesson in followed)
+    tokens = sum(lesson.effect.tokens_per_session for lesson in followed)
     summary = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.items())
     lines.append(
         styled(f"{count(len(followed), 'lesson')}: {summary}. About {tokens:,.0f} tokens a session.", "strong")
     )
-    for one in followed:
-        lines += ["", *followed_lines(history, one)]
-    if any(one.effect.rates.after.sessions for one in followed):
-        lines += [
-            "",
-            styled(_LEGEND, "faint"),
-        ]
+    for lesson in followed:
+        lines += ["", *followed_lines(history, lesson)]
+    if any(lesson.effect.rates.after.sessions for lesson in followed):
+        lines += ["", styled(_LEGEND, "faint")]
     return lines
 
 
@@ -91,8 +87,10 @@ def followed_lines(history: History, followed: Followed, *, breaches: int = 4, d
         missed = effect.sessions_since - effect.loaded_in
         lines.append(f"  Left out: {count(missed, 'session')} without it, mostly as {next(iter(effect.unloaded))}.")
     if effect.breaches:
-        latest = sorted(effect.breaches, key=lambda breach: -breach.time)
-        cited = ", ".join(citation(history.session(one.session), one.step) for one in latest[:breaches])
+        latest = sorted(effect.breaches, key=lambda breach: -breach.cited.time)
+        cited = ", ".join(
+            citation(history.session(breach.cited.session), breach.cited.step) for breach in latest[:breaches]
+        )
         stopped = sum(breach.stopped for breach in latest)
         more = f" and {len(latest) - breaches} more" if len(latest) > breaches else ""
         lines.append(f"  Broken at {cited}{more}." + (f" {count(stopped, 'attempt')} got refused." if stopped else ""))
@@ -113,6 +111,7 @@ def _details(effect: Effect) -> list[str]:
             lines.append(f"          by luck alone, such a fall comes {_odds(rates.p)}")
     if effect.lesson.trigger and rates.before.sessions + rates.after.sessions:
         lines.append(f"  The mistake: the agent {describe_trigger(effect.lesson.trigger)}.")
+        lines.append(styled(f"  {_CHANCE}", "faint"))
     return lines
 
 
@@ -126,7 +125,9 @@ def _odds(p: float) -> str:
 
 def waiting_lines(proposals: Sequence[Proposal]) -> list[str]:
     return [
-        f"Not tracked until `retro apply {one.id}`: {one_line(one.lesson.text, 60)}" for one in proposals if one.lesson
+        f"Not tracked until `retro apply {proposal.id}`: {one_line(proposal.lesson.text, 60)}"
+        for proposal in proposals
+        if proposal.lesson
     ]
 
 
@@ -155,10 +156,7 @@ def followed_json(followed: Followed) -> dict[str, Any]:
         "reason": effect.reason,
         "helped": effect.helped,
         **msgspec.structs.asdict(effect.rates),
-        "broken_by": [
-            {**msgspec.structs.asdict(one), "time": iso_time(one.time), "last": iso_time(one.last)}
-            for one in effect.breaches
-        ],
+        "broken_by": list(map(_breach_json, effect.breaches)),
         "sessions_since": effect.sessions_since,
         "loaded_in": effect.loaded_in,
         "on_record": effect.on_record,
@@ -166,5 +164,15 @@ def followed_json(followed: Followed) -> dict[str, Any]:
         "tokens_per_session": effect.tokens_per_session,
         "weeks": [{**week._asdict(), "time": iso_time(week.time)} for week in effect.weeks],
         "next": rung
-        and {"rung": rung.number, "kind": rung.kind, "text": rung.text, "command": rung.command, "notes": rung.notes},
+        and {"rung": rung.rung, "kind": rung.kind, "text": rung.text, "command": rung.command, "notes": rung.notes},
+    }
+
+
+def _breach_json(breach: Sighting) -> dict[str, Any]:
+    counts = {name: getattr(breach, name) for name in ("mistakes", "stopped", "skill", "loaded")}
+    return {
+        **msgspec.structs.asdict(breach.cited),
+        **counts,
+        "time": iso_time(breach.cited.time),
+        "last": iso_time(breach.last),
     }

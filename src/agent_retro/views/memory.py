@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from agent_retro.base.memory_index import Measure
@@ -9,8 +10,7 @@ from agent_retro.base.text import count, one_line
 from agent_retro.instructions.health import Health, stranded_memory
 from agent_retro.instructions.memory import LINE_LIMIT
 from agent_retro.instructions.model import AGENT_NAMES, InstructionFile, Instructions, Line, shown_name
-from agent_retro.lessons.compaction import Candidate
-from agent_retro.transcripts.readers import READERS
+from agent_retro.memory.compaction import Candidate
 from agent_retro.views.output import styled
 from agent_retro.views.suggestions import suggesting
 
@@ -98,17 +98,19 @@ def _file_json(file: InstructionFile) -> dict[str, object]:
     }
 
 
+def _agents(instructions: Instructions) -> list[str]:
+    """Agents read each other's files, so only those are named that are in use, or after which a file is named."""
+    names = " ".join(file.name.lower() for file in instructions.files if file.kind == "instructions")
+    named = [agent for agent in AGENT_NAMES if re.search(rf"\b{agent}\b", names)]
+    return instructions.agents_in_use(named) or list(AGENT_NAMES)
+
+
 def _loading(instructions: Instructions) -> list[str]:
-    """Agents read each other's files, so one may be named that has never run on this machine."""
-    present = {agent for agent, reader in READERS.items() if any(root.parent.is_dir() for root in reader.roots())}
     lines = []
-    for agent, name in AGENT_NAMES.items():
-        files = [file for file in instructions.files if file.loads.get(agent) == "start" and file.tokens(agent)]
-        if files:
-            listed = ", ".join(file.name for file in files)
-            used = agent in present or any(agent in file.name.lower() for file in files)
-            starts = f"{name} starts" if used else f"{name}, if anyone uses it here, starts"
-            lines.append(f"{starts} with about {instructions.tokens_at_start(agent):,} tokens: {listed}")
+    for agent in _agents(instructions):
+        if listed := ", ".join(file.name for file in instructions.loaded(agent) if file.tokens(agent)):
+            tokens = instructions.tokens_at_start(agent)
+            lines.append(f"{AGENT_NAMES[agent]} starts with about {tokens:,} tokens: {listed}")
     for file in instructions.files:
         if file.kind == "instructions" and not file.problem and not file.document.text.strip():
             lines.append(f"{file.name} is empty.")
@@ -117,9 +119,11 @@ def _loading(instructions: Instructions) -> list[str]:
 
 def _warnings(instructions: Instructions) -> list[str]:
     warnings = [] if instructions.memory_enabled else ["Native memory is switched off, so none of it loads."]
+    agents = _agents(instructions)
     for file in instructions.files:
         if file.kind in ("instructions", "rule"):
-            warnings += [f"{AGENT_NAMES[agent]} and {file.name}: {reason}." for agent, reason in file.reasons.items()]
+            skips = ((agent, skip) for agent, skip in file.skips.items() if agent in agents or agent in file.cuts)
+            warnings += [f"{AGENT_NAMES[agent]} and {file.name}: {skip.reason}." for agent, skip in skips]
         if file.kind in ("instructions", "rule", "index", "entry") and not file.document.lines and file.problem:
             warnings.append(file.problem)
     for folder in stranded_memory(instructions):

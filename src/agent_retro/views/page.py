@@ -2,65 +2,46 @@
 
 from __future__ import annotations
 
-import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from agent_retro.agents.model import short_id
 from agent_retro.base.text import count
-from agent_retro.findings.model import Evidence, Finding
-from agent_retro.findings.overlaps import PAGE_PLACES
+from agent_retro.findings.model import Finding
+from agent_retro.findings.ranking import PAGE_PLACES
 from agent_retro.history.history import History
-from agent_retro.lessons.page import ENOUGH_SESSIONS, Page, work_sessions
+from agent_retro.retrospective.next_step import next_step
+from agent_retro.retrospective.page import ENOUGH_SESSIONS, Page, work_sessions
 from agent_retro.signals.pushback.trust import describe_trust
-from agent_retro.transcripts.model import short_id
 from agent_retro.views.finding import (
-    STATUS_TONES,
     WIDTH,
     cite,
     command_lines,
     evidence_json,
     finding_json,
     lacks_instructions,
-    next_step,
-    proposing,
-    spread,
-    status_words,
-    waste,
+    quote_line,
+    summary_lines,
 )
-from agent_retro.views.output import date, iso_time, styled
-from agent_retro.views.quotes import columns, fit, fit_result, wrap
-from agent_retro.views.suggestions import suggested, suggesting
+from agent_retro.views.output import date, iso_time, page_width, paragraph, styled
+from agent_retro.views.quotes import fit, wrap
+from agent_retro.views.suggestions import suggesting
 
 if TYPE_CHECKING:
     from agent_retro.findings.events import Event
 
-MAX_LINES = 80
-PAGE_ITEMS = PAGE_PLACES
-_WIDTHS = (72, 120)
 _INDENT = " " * 4
-# Lines for a title and for a lesson: the first that fits the page is taken.
-_LAYOUTS = ((2, 3), (2, 2), (2, 1), (1, 1), (1, 0))
+_ROOMY = 5
+"""Up to so many findings get a second quote."""
+_ADVICE_LINES = 8
+"""Room for the longest lesson, since half of one misleads."""
 
 
 def page_lines(page: Page, preface: Sequence[str] = ()) -> list[str]:
-    """At most `MAX_LINES`, unless more findings were asked for than a page holds.
-
-    A lesson that is cut cannot be used, so second quotes give way first, from the last finding up.
-    """
-    width = min(max(shutil.get_terminal_size().columns - 1, _WIDTHS[0]), _WIDTHS[1]) if sys.stdout.isatty() else WIDTH
-    opening, closing = [*_opening(page, width), *preface], [*_events(page, width), *_closing(page, width)]
-    numbered = list(enumerate(page.findings, 1))
-    for layout in _LAYOUTS:
-        blocks = [list(_finding(page, number, finding, width, 1, *layout)) for number, finding in numbered]
-        spare = MAX_LINES - len(opening) - len(closing) - sum(map(len, blocks))
-        if len(numbered) > PAGE_ITEMS:
-            spare = len(numbered)
-        if spare >= 0:
-            break
-    for number, finding in numbered[: max(spare, 0)]:
-        blocks[number - 1] = list(_finding(page, number, finding, width, 2, *layout))
-    return [*opening, *(line for block in blocks for line in block), *closing]
+    width = page_width() if sys.stdout.isatty() else WIDTH
+    findings = [line for rank, finding in enumerate(page.findings, 1) for line in _finding(page, rank, finding, width)]
+    return [*_opening(page, width), *preface, *findings, *_events(page, width), *_closing(page, width)]
 
 
 def page_json(page: Page) -> dict[str, object]:
@@ -74,16 +55,18 @@ def page_json(page: Page) -> dict[str, object]:
         "news": page.news,
         "findings": [finding_json(history, finding) for finding in page.findings],
         "events": [
-            {"kind": one.kind, "title": one.title, "evidence": evidence_json(history, one.evidence)}
-            for one in page.events
+            {"kind": event.kind, "title": event.title, "evidence": evidence_json(history, event.evidence)}
+            for event in page.events
         ],
         "left_out": {
             "more": len(selection.shown) - len(page.findings),
             "seen": len(selection.seen),
             "dismissed": len(selection.dismissed),
+            "dropped": len(selection.dropped),
         },
+        "unread": page.unread,
         "instructions_checked": not lacks_instructions(history),
-        "notes": page.notes,
+        "notes": page.selection.problems,
         "coverage": {**history.coverage.as_json(), "languages": page.trust},
     }
 
@@ -97,17 +80,28 @@ def extent(history: History) -> str:
     return " · ".join(filter(None, (fit(name, 30), count(len(sessions), "session"), " to ".join(dates))))
 
 
-def coverage_text(page: Page) -> str:
+def coverage_text(page: Page, *, gaps_only: bool = False) -> str:
     """What was read, and what the detectors could not see."""
     sessions = page.history.sessions()
-    parts = [page.history.coverage.describe(), describe_trust(page.trust)]
-    if unattended := sum(not session.attended for session in sessions):
-        parts.append(f"No person wrote in {count(unattended, 'session')}: only tool signals count there.")
+    trust = [language for language in page.trust if language.level == "blind" or not gaps_only]
+    parts = [page.history.coverage.describe(), describe_trust(trust)]
+    if not gaps_only and (unattended := sum(not session.attended for session in sessions)):
+        parts.append(f"No person wrote in {count(unattended, 'session')}: only the calls count there.")
     if any(session.agent == "pasted" for session in sessions):
         parts.append("Pasted text has no dates, and may lack the tools' results.")
     if page.findings and lacks_instructions(page.history):
         parts.append("The project's instruction files are not here, so a finding may be written down already.")
     return " ".join(filter(None, parts))
+
+
+def unread_text(page: Page) -> str:
+    """Empty once a model has read everything."""
+    unread = page.unread
+    return bool(unread.messages) * (
+        f"Unread: {count(unread.messages, 'message')} in {count(unread.sessions, 'session')}. Most lessons take a "
+        f"model to find. To have yours read them (about {round(unread.tokens, -3):,} tokens), run `retro --judge`, "
+        "or /retro:mine in Claude Code."
+    )
 
 
 def verdict_text(page: Page) -> str:
@@ -121,18 +115,19 @@ def verdict_text(page: Page) -> str:
         return "" if page.findings else f"Nothing recurs often enough in the {sessions} to rule out chance."
     return (
         f"Nothing {'else ' * bool(selection.dismissed)}recurs across the {sessions} that retro can recognise. "
-        "That is no proof of a clean run: see the coverage."
+        "That is no proof of a clean run."
     )
 
 
 def left_out_text(page: Page) -> str:
     selection = page.selection
     # Faint findings come only with more than a page.
-    limit = max(len(selection.shown), PAGE_ITEMS + 1)
+    limit = max(len(selection.shown), 2 * PAGE_PLACES)
     parts = (
-        (len(selection.shown) - len(page.findings), f"of lower rank (--limit {limit})"),
-        (len(selection.seen), "with no new evidence (--all)"),
+        (len(selection.shown) - len(page.findings), f"weaker (retro --limit {limit})"),
+        (len(selection.seen), "with no new evidence (retro --all)"),
         (len(selection.dismissed), "dismissed (retro dismiss --list)"),
+        (len(selection.dropped), "that your model took for noise (retro judge)"),
     )
     listed = ", ".join(f"{number} {what}" for number, what in parts if number)
     return f"Findings not shown: {listed}." if listed else ""
@@ -152,54 +147,19 @@ def _opening(page: Page, width: int) -> list[str]:
     return lines
 
 
-def _finding(
-    page: Page, number: int, finding: Finding, width: int, quotes: int, title_lines: int, lesson_lines: int
-) -> Iterator[str]:
-    room = width - len(_INDENT)
-    yield ""
-    for at, line in enumerate(_within(finding.title, room, title_lines)):
-        yield (_INDENT if at else f"{number:>2}  ") + styled(line, "strong")
-    status = fit(status_words(finding), 44) if finding.status != "missing" else ""
-    status += " · " * bool(status and finding.id in page.selection.returned)
-    status += "back since you dismissed it" * (finding.id in page.selection.returned)
-    facts = [*spread(finding), waste(finding), "in several of your projects" * (finding.scope == "user")]
-    while len(facts) > 1 and columns(" · ".join(filter(None, (finding.id, *facts, status)))) > room:
-        facts.pop()
-    line = styled(finding.id, "accent") + styled(" · " + " · ".join(filter(None, facts)), "faint")
-    yield _INDENT + line + (" · " + styled(status, STATUS_TONES.get(finding.status, "warn")) if status else "")
-    for evidence in finding.evidence[:quotes]:
-        yield _quote(page.history, evidence, width)
-    for line in _within(finding.subject.get("cause", ""), room - 7, min(1, lesson_lines)):
-        yield _INDENT + styled("Cause: ", "faint") + line
-    if lead := page.leads.get(finding.id):
-        # A command that is cut or broken across lines cannot be pasted.
-        command = f"`{suggested(lead.command)}` "
-        said = [*_within(lead.situation, room - 2, max(lesson_lines - 1, 0))]
-        said += [command + fit(f"{lead.outcome}.", max(room - 2 - columns(command), 1))] * bool(lesson_lines)
-        yield from (_INDENT + styled(("  " if at else "→ ") + line, "good") for at, line in enumerate(said))
-        return
-    remedy = next_step(finding)
-    if finding.status == "wrong" and finding.place:
-        remedy = f"Correct {finding.place.file}:{finding.place.line}. {remedy}"
-    for at, line in enumerate(_within(remedy, room - 2, lesson_lines)):
-        yield _INDENT + styled(("  " if at else "→ ") + line, "good")
-
-
-def _within(text: str, width: int, lines: int) -> list[str]:
-    wrapped = wrap(text, width) if text and lines else []
-    return wrapped if len(wrapped) <= lines else [*wrapped[: lines - 1], fit(" ".join(wrapped[lines - 1 :]), width)]
-
-
-def _quote(history: History, evidence: Evidence, width: int) -> str:
-    place = cite(history, evidence).ljust(12)
-    room = width - len(_INDENT) - len(place) - 2
-    text = f"“{fit(evidence.quote, room - 2)}”" if evidence.by == "person" else fit_result(evidence.quote, room)
-    return f"{_INDENT}{styled(place, 'faint')}  {text}"
+def _finding(page: Page, rank: int, finding: Finding, width: int) -> list[str]:
+    room, quotes = width - len(_INDENT), 2 if len(page.findings) <= _ROOMY else 1
+    title, *lines = summary_lines(page.history, finding, room, quotes)
+    lines += [styled("It is back since you dismissed it.", "warn")] * (finding.id in page.selection.returned)
+    advice = paragraph(next_step(page.history, finding).text, room - 2, "good", most=_ADVICE_LINES)
+    lines += [("  " if at else styled("→ ", "good")) + line for at, line in enumerate(advice)]
+    return ["", f"{rank:>2}  {title}", *(_INDENT + line for line in lines)]
 
 
 def _events(page: Page, width: int) -> list[str]:
     def lines(event: Event) -> list[str]:
-        return ["", " ·  " + fit(event.title, width - len(_INDENT)), _quote(page.history, event.evidence, width)]
+        room = width - len(_INDENT)
+        return ["", " ·  " + fit(event.title, room), _INDENT + quote_line(page.history, event.evidence, room)]
 
     heading = ["", styled("The strongest single events", "strong") + ", which are not known to recur:"]
     return heading * bool(page.events) + [line for event in page.events for line in lines(event)]
@@ -207,24 +167,19 @@ def _events(page: Page, width: int) -> list[str]:
 
 def _closing(page: Page, width: int) -> list[str]:
     lines = [""]
-    for text in (" ".join(page.notes), left_out_text(page), coverage_text(page)):
-        lines += [styled(suggesting(line), "faint") for line in _within(text, width, 5)]
+    for text in (" ".join(page.selection.problems), left_out_text(page), coverage_text(page, gaps_only=True)):
+        lines += [styled(suggesting(line), "faint") for line in paragraph(text, width, most=5)]
     if page.findings:
-        commands = {f"retro show {page.findings[0].id}": "the evidence; a citation opens the steps around it"}
-        drafts = sorted(filter(_can_be_drafted, page.findings), key=lambda finding: not finding.lesson)
-        commands |= {proposing(one): "draft a change; nothing is written until you approve it" for one in drafts[:1]}
-        commands["retro finish"] = "close this retrospective; the next shows what is new"
+        commands = {"retro review": "go through the fixes; nothing is written until you approve it"}
+        commands[f"retro show {page.findings[0].id}"] = "all the evidence for a finding"
     elif page.events:
         commands = {f"retro show {cite(page.history, page.events[0].evidence)}": "the steps around an event"}
         commands[f"retro inspect {short_id(page.events[0].evidence.session)}"] = "study that session"
     else:
-        commands = {"retro messages": "what people wrote", "retro sessions": "what was read"}
+        commands = {"retro failures": "the calls that failed", "retro sessions": "what was read"}
     if page.too_little:
         commands["retro interview"] = "answer a few questions about recent work; one session is enough"
     if page.too_little and not page.history.scope.all_projects and not page.history.scope.sources:
         commands["retro --all-projects"] = "every project on this machine"
-    return [*lines, "", *command_lines(commands)]
-
-
-def _can_be_drafted(finding: Finding) -> bool:
-    return finding.status in ("missing", "wrong") and finding.remedy not in ("setting", "hook")
+    unread = [*[""] * bool(page.unread.messages), *paragraph(suggesting(unread_text(page)), width, most=5)]
+    return [*lines, "", *command_lines(commands), *unread]

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-import msgspec
-
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import count, estimate_tokens
 from agent_retro.views.output import plain
@@ -15,10 +13,6 @@ Item = TypeVar("Item")
 
 PAGE_FRAME_TOKENS = 200
 """Kept free on a page for its heading and its last line."""
-
-
-def json_text(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
 
 
 def within_budget(build: Callable[[int], Item], text: Callable[[Item], str], budget: int, most: int) -> Item:

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import collections
 import re
 import textwrap
 from collections.abc import Sequence
 
+import msgspec
+
+from agent_retro.agents.model import short_id
 from agent_retro.base.text import count, one_line
 from agent_retro.instructions.model import AGENT_NAMES
-from agent_retro.lessons.model import Proposal, Reach, State
-from agent_retro.transcripts.model import short_id
+from agent_retro.proposals.contradictions import Contradiction
+from agent_retro.proposals.model import Proposal, Reach
 from agent_retro.views.output import Tone, date, iso_time, styled
 
 _MOST_QUOTES = 5
 _LESSON_RECORDS = ".retro/lessons/"
-_TALLIED: dict[State, str] = {
-    "applied": "approved",
-    "deferred": "deferred",
-    "dismissed": "dismissed",
-    "open": "still open",
-}
 _FILE_DIFF = re.compile(r"^--- ([^\n]+)\n\+\+\+ ([^\n]+)\n(@@.*?)(?=^--- [^\n]+\n\+\+\+ [^\n]+\n@@|\Z)", re.M | re.S)
+_NEW_FILE = re.compile(r"^--- /dev/null\n\+\+\+ (?:b/)?(.+)\n@@.*\n", re.M)
+_ENTRY_HEAD = re.compile(r"^\+---\n\+name: .*\n\+description: .*\n\+metadata:\n(?:\+  .*\n)+\+---\n\+\n", re.M)
+_MEMORY_FOLDER = re.compile(r"/projects/[\w-]+/memory/")
 _DIFF_TONES: dict[str, Tone] = {"+++ ": "strong", "--- ": "strong", "@@": "faint", "+": "good", "-": "bad"}
 
 
@@ -35,49 +34,52 @@ def proposal_line(proposal: Proposal) -> str:
 
 
 def proposal_text(proposal: Proposal, *, width: int = 0, brief: bool = False) -> str:
-    """All that approving it means: the whole diff, the evidence, and who will load it.
-
-    With a `width`, long lines break between words. `brief` gives one line for each of `folded_files`.
-    """
-
-    def broken(text: str, tone: Tone | None = None, indent: int = 2) -> list[str]:
-        parts = _broken(text, width, indent)
-        return [styled(part, tone) for part in parts] if tone else parts
-
+    """All that approving it means: the evidence, the whole diff, and who will load it."""
     facts = [proposal.kind, proposal.state, *([f"for {proposal.finding}"] if proposal.finding else [])]
     lines = [f"{styled(proposal.id, 'accent')}  {styled(' · '.join(facts), 'faint')}"]
-    lines += [*broken(proposal.reason, "strong", 0), ""]
-    folded = folded_files(proposal) if brief else []
-    diff = _FILE_DIFF.sub(lambda part: "" if part[2][2:] in folded else part[0], proposal.diff)
-    for line in diff.removesuffix("\n").split("\n"):
-        lines += broken(line, next((tone for start, tone in _DIFF_TONES.items() if line.startswith(start)), None), 4)
-    for file in folded:
-        lines += broken(f"It also writes {file}, by which retro measures the lesson.", "faint")
-    lines.append("")
+    lines += _broken(proposal.reason, width, "strong", 0)
     if proposal.evidence:
-        lines.append(f"Evidence, from {_source(proposal)}:")
+        lines += ["", f"Evidence, from {_source(proposal)}:"]
         for cited in proposal.evidence[:_MOST_QUOTES]:
             place = f"  {short_id(cited.session) + f':{cited.step}':<13} {date(cited.time)} {cited.by:<6}"
-            first, *rest = broken(f"{place}  {one_line(cited.quote, 160)}", indent=4)
+            first, *rest = _broken(f"{place}  {one_line(cited.quote, 160)}", width, indent=4)
             lines += [styled(first[: len(place)], "faint") + first[len(place) :], *rest]
         if unquoted := set(proposal.sessions) - {cited.session for cited in proposal.evidence[:_MOST_QUOTES]}:
             lines.append(f"  and {count(len(unquoted), 'more session')}")
-    lines += [line for reach in proposal.reach if reach.agents for line in broken(_reach_line(reach))]
-    lines += [line for warning in proposal.unloaded for line in broken(warning, "bad")]
-    lines += [line for note in proposal.notes for line in broken(f"Note: {note}", "warn")]
-    return "\n".join(lines).rstrip("\n")
+    return "\n".join([*lines, "", *change_lines(proposal, width, brief=brief)]).rstrip("\n")
 
 
-def folded_files(proposal: Proposal) -> list[str]:
+def change_lines(proposal: Proposal, width: int, *, brief: bool) -> list[str]:
+    """With a `width`, long lines break between words. `brief` leaves out what only programs read, to fit a screen."""
+    folded = _folded_files(proposal) if brief else []
+    diff = _FILE_DIFF.sub(lambda part: "" if part[2][2:] in folded else part[0], proposal.diff)
+    diff = _ENTRY_HEAD.sub("", _NEW_FILE.sub(r"+++ \1 (new)\n", diff)) if brief else diff
+
+    def broken(text: str, tone: Tone | None, indent: int = 2) -> list[str]:
+        # A line that would be written stays as it is.
+        short = brief and (text.startswith(("+++ ", "--- ")) or indent == 2)
+        return _broken(_MEMORY_FOLDER.sub("/…/memory/", text) if short else text, width, tone, indent)
+
+    lines = []
+    for line in diff.removesuffix("\n").split("\n"):
+        if brief and line.startswith(" ") and len(line) > width:  # it stays as it is, so its start will do
+            lines.append(line[: width - 1] + "…")
+            continue
+        lines += broken(line, next((tone for start, tone in _DIFF_TONES.items() if line.startswith(start)), None), 4)
+    remarks: list[tuple[str, Tone | None]] = [
+        *((f"It also writes {file}, by which retro measures the lesson.", "faint") for file in folded),
+        *((text, None) for text in _reach_lines(proposal, proposal.reach)),
+        *((warning, "bad") for warning in proposal.unloaded),
+        *((f"Note: {note}", "warn") for note in (*proposal.notes, *proposal.afterwards)),
+    ]
+    return [*lines, "", *(line for text, tone in remarks for line in broken(text, tone))]
+
+
+def _folded_files(proposal: Proposal) -> list[str]:
     """New records of a lesson, which no agent reads, where they only go along with a change to the instructions."""
     parts = _FILE_DIFF.findall(proposal.diff)
     records = [new[2:] for old, new, _ in parts if old == "/dev/null" and new[2:].startswith(_LESSON_RECORDS)]
     return records if len(records) < len(parts) else []
-
-
-def tally_text(proposals: Sequence[Proposal]) -> str:
-    states = collections.Counter(proposal.state for proposal in proposals)
-    return ", ".join(f"{states[state]} {word}" for state, word in _TALLIED.items() if states[state]) + "."
 
 
 def proposal_json(proposal: Proposal) -> dict[str, object]:
@@ -98,9 +100,9 @@ def proposal_json(proposal: Proposal) -> dict[str, object]:
         "sessions": len(proposal.sessions),
         "loads": proposal.reach,
         "warnings": proposal.unloaded,
-        "notes": proposal.notes,
+        "notes": [*proposal.notes, *proposal.afterwards],
         "indexes": proposal.measures,
-        "journal": [{"state": one.state, "time": iso_time(one.time), "reason": one.reason} for one in proposal.journal],
+        "journal": [{**msgspec.structs.asdict(event), "time": iso_time(event.time)} for event in proposal.journal],
         "pull_request": pull_request(proposal) if proposal.state == "applied" and proposal.shared else None,
     }
 
@@ -109,14 +111,26 @@ def applied_text(proposal: Proposal) -> str:
     files = ", ".join(change.file for change in proposal.changes)
     lines = [f"{styled('Applied', 'good')} {proposal.id} to {files}. `retro undo {proposal.id}` takes it back."]
     lines += [styled(warning, "bad") for warning in proposal.unloaded]
+    lines += [styled(step, "warn") for step in proposal.afterwards]
     lines += [f"The index of {measured}." for measured in proposal.measures]
     if proposal.shared:
         lines += ["", "It is not committed. For the pull request:", "", textwrap.indent(pull_request(proposal), "  ")]
     return "\n".join(lines)
 
 
-def undone_text(proposal: Proposal) -> str:
-    return f"{styled('Took back', 'good')} {proposal.id} from {', '.join(change.file for change in proposal.changes)}."
+def contradictions_text(found: Sequence[Contradiction]) -> str:
+    rules = (f"  {against.rule.place}: “{one_line(against.sentence, 200)}”" for against in found)
+    return "\n".join([styled("This lesson contradicts:", "warn"), *rules])
+
+
+def undone_text(proposal: Proposal, guards: Sequence[str]) -> str:
+    files = ", ".join(change.file for change in proposal.changes)
+    return "\n".join(
+        [
+            f"{styled('Took back', 'good')} {proposal.id} from {files}. `retro apply {proposal.id}` puts it back.",
+            *(f"Its guard stays on until you run `retro guard disable {name}`." for name in guards),
+        ]
+    )
 
 
 def pull_request(proposal: Proposal) -> str:
@@ -132,7 +146,8 @@ def pull_request(proposal: Proposal) -> str:
         agents = " and ".join(AGENT_NAMES[agent] for agent in proposal.agents)
         worked = f" with {agents}" if agents and proposal.route == "transcripts" else ""
         lines.append(f"- Evidence: {_source(proposal)}{worked}")
-    lines += [f"- {_reach_line(reach)}" for reach in proposal.reach if reach.agents and reach.file in proposal.shared]
+    shared = [reach for reach in proposal.reach if reach.file in proposal.shared]
+    lines += [f"- {text}" for text in _reach_lines(proposal, shared)]
     return "\n".join(lines)
 
 
@@ -153,19 +168,30 @@ def _line_counts(diff: str) -> dict[str, tuple[int, int]]:
     return counts
 
 
-def _broken(text: str, width: int, indent: int) -> list[str]:
-    if not width or len(text) <= width:
-        return [text]
-    return textwrap.wrap(text, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False)
+def _broken(text: str, width: int, tone: Tone | None = None, indent: int = 2) -> list[str]:
+    parts = [text]
+    if 0 < width < len(text):
+        parts = textwrap.wrap(
+            text, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False
+        )
+    return [styled(part, tone) for part in parts] if tone else parts
 
 
-def _reach_line(reach: Reach) -> str:
+def _reach_lines(proposal: Proposal, reaches: Sequence[Reach]) -> list[str]:
+    """Nearly every agent reads some of these files, so only those in use are named."""
+    in_use = proposal.in_use or list(AGENT_NAMES)
+    named = ((reach, [agent for agent in in_use if agent in reach.agents]) for reach in reaches)
+    return [_reach_line(reach, agents) for reach, agents in named if agents]
+
+
+def _reach_line(reach: Reach, agents: Sequence[str]) -> str:
     whens = {
         "start": "in every session",
         "path": f"on touching {', '.join(reach.globs)}",
+        "launch": f"when it is started in {', '.join(reach.globs)}",
         "demand": f"in the role {reach.role}" if reach.role else "only when it is asked for",
     }
-    groups = {when: [AGENT_NAMES[agent] for agent, its in reach.agents.items() if its == when] for when in whens}
+    groups = {when: [AGENT_NAMES[agent] for agent in agents if reach.agents[agent] == when] for when in whens}
     loaders = "; ".join(f"{', '.join(names)} {whens[when]}" for when, names in groups.items() if names)
     cost = f"about {count(abs(reach.tokens), 'token')} {'more' if reach.tokens > 0 else 'fewer'}"
     return f"{reach.file} is loaded by {loaders} ({cost if reach.tokens else 'no longer than before'})."

@@ -15,7 +15,7 @@ _LONGEST_WORD = 12
 
 def columns(text: str) -> int:
     """Chinese, Japanese and Korean characters take two."""
-    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(one) in "WF") for one in text)
+    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
 def fit(text: str, width: int) -> str:
@@ -58,7 +58,6 @@ def fit_result(quote: str, width: int) -> str:
     room = width - columns(call) - len(gap)
     if columns(result) > room:
         result = re.sub(r"^(?:\[[^\]]*\] )?\S+:\d+(?::\d+)?:? ", "", result)
-        result = re.sub(r" \[recovered[^\]]*\]$", "", result)
     if columns(result) > room:
         ending = _whole_words(result[::-1], room * 2 // 5)[::-1]
         result = f"{_whole_words(result, room - columns(ending) - len(gap))}{gap}{ending}"

@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
+from agent_retro.agents.model import Session
 from agent_retro.base.text import count, one_line
 from agent_retro.history.coverage import Coverage
-from agent_retro.history.spending import Spent
-from agent_retro.transcripts.model import Session
+from agent_retro.history.spending import Spent, by_local_day
 from agent_retro.views.output import date, duration, iso_time
+from agent_retro.views.quotes import fit
 from agent_retro.views.table import table
 
 _SKIPPED_SHOWN = 10
@@ -34,7 +35,7 @@ def session_json(session: Session, hidden_errors: int = 0) -> dict[str, object]:
         "input_tokens": session.input_tokens,
         "cached_tokens": session.cached_tokens,
         "output_tokens": session.output_tokens,
-        "usage": session.usage,
+        "usage": by_local_day(session).usage,
         "subagents": sum(thread.kind == "subagent" and thread.steps > 0 for thread in session.threads),
         "aliases": session.aliases,
         "branches": session.branches,
@@ -60,8 +61,8 @@ def session_table(
 
     headings = ("session", "started", "agent", "active", "messages", "calls", "errors", "input", "output", "about")
     rows = [
-        (one_line(one.short, 40), date(one.started), one.agent, *sums([one]), one_line(topics[one.id], 44))
-        for one in shown
+        (fit(session.short, 40), date(session.started), session.agent, *sums([session]), fit(topics[session.id], 44))
+        for session in shown
     ]
     total = ("total", "", "", *sums(sessions), count(len(sessions), "session"))
     return table(headings, [*rows, total], right=headings[3:9])
@@ -69,8 +70,8 @@ def session_table(
 
 def spending_json(name: str, spent: Mapping[str, Spent]) -> list[dict[str, object]]:
     return [
-        {name: key, **msgspec.structs.asdict(one), "active_seconds": round(one.active_seconds)}
-        for key, one in spent.items()
+        {name: key, **msgspec.structs.asdict(row), "active_seconds": round(row.active_seconds)}
+        for key, row in spent.items()
     ]
 
 
@@ -79,11 +80,11 @@ def spending_table(name: str, spent: Mapping[str, Spent], total: Spent) -> list[
     rows = [
         (
             one_line(key, 50),
-            f"{one.sessions:,}",
-            duration(one.active_seconds),
-            *(f"{tokens:,}" for tokens in (one.input_tokens, one.cached_tokens, one.output_tokens)),
+            f"{row.sessions:,}",
+            duration(row.active_seconds),
+            *(f"{tokens:,}" for tokens in (row.input_tokens, row.cached_tokens, row.output_tokens)),
         )
-        for key, one in [*spent.items(), ("total", total)]
+        for key, row in [*spent.items(), ("total", total)]
     ]
     return table(headings, rows, right=headings[1:])
 

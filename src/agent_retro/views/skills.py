@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import shlex
 import textwrap
 from collections.abc import Sequence
 
 import msgspec
 
+from agent_retro.agents.model import short_id
 from agent_retro.base.text import count, one_line
 from agent_retro.findings.model import Evidence
-from agent_retro.study.health import Health, SkillHealth, TextChange
-from agent_retro.study.patterns import Pattern, PatternKind
-from agent_retro.study.runs import Run
-from agent_retro.study.scores import ENOUGH_SESSIONS, Comparison, Estimate
-from agent_retro.transcripts.model import short_id
+from agent_retro.skills.health import Health, SkillHealth
+from agent_retro.skills.patterns import Pattern, PatternKind
+from agent_retro.skills.runs import Run
+from agent_retro.skills.scores import ENOUGH_SESSIONS, Comparison
 from agent_retro.views.output import date, iso_time, styled
 from agent_retro.views.suggestions import suggesting
 from agent_retro.views.table import table
@@ -27,23 +28,16 @@ FLAT = 0.1
 _HEADINGS: dict[PatternKind, str] = {
     "error": "Recurring errors",
     "correction": "Repeated corrections",
-    "follow-up": "What people add afterwards",
-    "wording": "The wording of requests (a correlation, not a cause)",
+    "follow-up": "What is asked for afterwards",
 }
 _TRENDS = {"better": "up", "worse": "down", "no clear change": "unclear", "too few": "-"}
 
 
 def dashboard_lines(health: Health) -> list[str]:
     lines = _table(health) if health.skills else ["No skill ran in these sessions."]
-    if changed := [(skill, skill.text_change) for skill in health.skills if skill.text_change]:
-        lines += ["", styled("Where the text changed", "strong")]
-        lines += [f"  {one_line(skill.name, 60)}: {change_text(change)}" for skill, change in changed]
-    asked = [
-        f"{one.name} ({one.asked_for} of {one.sessions} sessions)"
-        for one in health.skills
-        if one.name in health.asked_for
-    ]
-    lines += _named("People keep having to ask for", asked)
+    named = (skill for skill in health.skills if skill.name in health.asked_for)
+    asked = [f"{skill.name} ({skill.asked_for} of {skill.sessions} sessions)" for skill in named]
+    lines += _named("Had to be asked for by name", asked)
     lines += _named(
         "Called where the client did not know it",
         [f"{name} ({count(n, 'call')})" for name, n in health.unknown_skills.items()],
@@ -51,11 +45,11 @@ def dashboard_lines(health: Health) -> list[str]:
     lines += _named("Ran, but not installed here", [skill.name for skill in health.skills if not skill.file])
     lines += _named("Installed, and never ran", [skill.name for skill in health.never_ran if skill.file])
     lines += _named("Listed by the client, and never ran", [skill.name for skill in health.never_ran if not skill.file])
-    lines += _named("With patterns", [f"{one.name} ({len(one.patterns)})" for one in health.skills if one.patterns])
+    patterned = [f"{skill.name} ({len(skill.patterns)})" for skill in health.skills if skill.patterns]
+    lines += _named("With patterns", patterned)
     if health.skills:
-        more = (
-            "`retro skills NAME` shows a skill's patterns and runs; `retro skills update` proposes what it can learn."
-        )
+        first = f"retro skills {shlex.quote(health.skills[0].name)}"
+        more = f"`{first}` shows a skill's patterns and runs; `retro skills update` proposes what skills can learn."
         lines += ["", suggesting(more)]
     return lines
 
@@ -71,9 +65,8 @@ def skill_lines(skill: SkillHealth, runs: Sequence[Run], *, all_runs: bool) -> l
         f"{count(skill.corrections, 'correction')}, {skill.tokens:,} output tokens.",
     ]
     if skill.trend.direction != "too few":
-        lines.append(f"Earlier against later sessions: {_comparison(skill.trend)}.")
-    if skill.text_change:
-        lines.append(f"Its text changed {change_text(skill.text_change)}")
+        before, after = skill.trend.before.score, skill.trend.after.score
+        lines.append(f"Earlier against later sessions: {before:.2f}, then {after:.2f}: {skill.trend.direction}.")
     for kind, heading in _HEADINGS.items():
         if patterns := [pattern for pattern in skill.patterns if pattern.kind == kind]:
             lines += ["", styled(heading, "strong")]
@@ -97,15 +90,13 @@ def skill_lines(skill: SkillHealth, runs: Sequence[Run], *, all_runs: bool) -> l
     return [*lines, "", styled(heading, "strong"), *table(["at", "day", "outcome", "score", "why", "request"], rows)]
 
 
-def change_text(change: TextChange) -> str:
-    return (
-        f"{'by' if change.known_from == 'transcripts' else 'on'} {date(change.time)}, {_comparison(change.comparison)}."
-    )
-
-
 def health_json(health: Health, only: str = "") -> dict[str, object]:
     """With `only`, that skill and its runs."""
-    skills = [_skill_json(skill) for skill in health.skills if only in ("", skill.name)]
+    skills = [
+        msgspec.structs.asdict(skill) | {"last_used": iso_time(skill.last_used)}
+        for skill in health.skills
+        if only in ("", skill.name)
+    ]
     if only:
         return {
             "version": FORMAT_VERSION,
@@ -116,23 +107,13 @@ def health_json(health: Health, only: str = "") -> dict[str, object]:
     return {"version": FORMAT_VERSION, "skills": skills, **others}
 
 
-def _skill_json(skill: SkillHealth) -> dict[str, object]:
-    change = skill.text_change
-    return msgspec.structs.asdict(skill) | {
-        "last_used": iso_time(skill.last_used),
-        "text_change": change and msgspec.structs.asdict(change) | {"time": iso_time(change.time)},
-    }
-
-
 def _run_json(run: Run) -> dict[str, object]:
-    fields = msgspec.structs.asdict(run)
-    del fields["text_digest"]
     failures = [
-        {"step": one.step, "command": one.command, "signature": one.signature, "recovered": bool(one.recovery)}
-        for one in run.failures
+        {"step": call.step, "command": call.command, "signature": call.signature, "recovered": bool(call.recovery)}
+        for call in run.failures
     ]
-    refusals = [{"step": one.step, "command": one.command, "by": one.by} for one in run.refusals]
-    return fields | {"time": iso_time(run.time), "failures": failures, "refusals": refusals}
+    refusals = [{"step": refusal.step, "command": refusal.command, "by": refusal.by} for refusal in run.refusals]
+    return msgspec.structs.asdict(run) | {"time": iso_time(run.time), "failures": failures, "refusals": refusals}
 
 
 def _table(health: Health) -> list[str]:
@@ -189,14 +170,6 @@ def _interval(low: float, high: float) -> str:
     return f"{low:.2f}-{high:.2f}"
 
 
-def _comparison(comparison: Comparison) -> str:
-    def side(estimate: Estimate) -> str:
-        return f"{estimate.score:.2f} ({count(estimate.runs, 'run')})" if estimate.runs else "unknown"
-
-    verdict = "too few sessions to tell" if comparison.direction == "too few" else comparison.direction
-    return f"{side(comparison.before)} before, {side(comparison.after)} after: {verdict}"
-
-
 def _named(heading: str, names: Sequence[str]) -> list[str]:
     if not names:
         return []
@@ -211,7 +184,7 @@ def _pattern_lines(pattern: Pattern) -> list[str]:
     lines = [f"  {styled(pattern.id, 'accent')}  {pattern.title}  {styled(f'({size})', 'faint')}"]
     lines += [f"      {_cited(example)}" for example in pattern.examples]
     if pattern.fix_example:
-        lines += [f"    Fixed by {pattern.fix}:", f"      {_cited(pattern.fix_example)}"]
+        lines += [f"    {pattern.fix}:", f"      {_cited(pattern.fix_example)}"]
     return lines
 
 

@@ -6,8 +6,8 @@ import textwrap
 
 import msgspec
 
+from agent_retro.agents.model import THREAD_SPAN, Session, Step
 from agent_retro.base.text import count, one_line
-from agent_retro.transcripts.model import THREAD_SPAN, Session, Step
 from agent_retro.views.output import Tone, date, duration, iso_time, styled
 
 _THREADS_SHOWN = 20

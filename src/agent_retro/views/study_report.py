@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from agent_retro.agents.model import short_id
 from agent_retro.base.text import count, harmless
-from agent_retro.study.counterfactual import FixVerdict, Status
-from agent_retro.study.definitions import SOURCES
-from agent_retro.study.synthesis import Synthesis
-from agent_retro.study.timeline import Event
-from agent_retro.transcripts.model import short_id
+from agent_retro.skills.counterfactual import FixVerdict, Status
+from agent_retro.skills.definitions import SOURCES
+from agent_retro.skills.synthesis import Synthesis
+from agent_retro.skills.timeline import Event
 from agent_retro.views.inspection import Overview, shortened, steps_text
 
 UNAVAILABLE = SOURCES["unavailable"]
@@ -25,7 +25,7 @@ def report_lines(overview: Overview, synthesis: Synthesis) -> list[str]:
     lines = [f"# Study of session {_text(overview.short)}", "", "## Summary", "", *_summary(overview, synthesis)]
     lines += _section(
         "What went well",
-        [f"- {_text(one.text)} ({steps_text(one.steps)})" for one in synthesis.went_well[:12]] or ["None logged."],
+        [f"- {_text(good.text)} ({steps_text(good.steps)})" for good in synthesis.went_well[:12]] or ["None logged."],
     )
     events = list(map(_event, overview.timeline))
     if more := overview.left_out["timeline"]:
@@ -35,8 +35,8 @@ def report_lines(overview: Overview, synthesis: Synthesis) -> list[str]:
     lines += _section("Timeline", events)
     if synthesis.skipped:
         skipped = [
-            f"- {_text(one.skill)} (task: {one.task}): {_text(one.text)} ({steps_text(one.steps)})"
-            for one in synthesis.skipped
+            f"- {_text(note.skill)} (task: {note.task}): {_text(note.text)} ({steps_text(note.steps)})"
+            for note in synthesis.skipped
         ]
         lines += _section("Skipped skills", skipped)
     lines += _section("Recommended fixes", [line for verdict in having("recommended") for line in _fix(verdict)][:-1])
@@ -62,7 +62,7 @@ def _summary(overview: Overview, synthesis: Synthesis) -> Iterator[str]:
         yield f"- As described: {_text(overview.description)}"
     if request := overview.first_request:
         yield f"- First request ({steps_text(request.steps)}): {_text(request.text)}"
-    names = [_text(one.name) + " (definition unavailable)" * (one.definition == UNAVAILABLE) for one in overview.skills]
+    names = [_text(used.name) + f" ({UNAVAILABLE})" * (used.definition == UNAVAILABLE) for used in overview.skills]
     names += [f"and {overview.left_out['skills']} more"] * bool(overview.left_out["skills"])
     yield f"- Skills used: {', '.join(names) or 'none'}"
     if overview.bad_lines:

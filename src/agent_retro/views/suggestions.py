@@ -18,17 +18,18 @@ from agent_retro.base.errors import RetroError
 # The commands that take the scope options. They stand here so that suggesting one does not load it.
 SCOPED = frozenset(
     {
-        *("findings", "digest", "report", "skills", "inspect", "show", "sessions", "messages", "search", "propose"),
-        *("review", "dismiss", "finish", "memory compact", "batch", "interview", "label", "export"),
+        *("findings", "digest", "judge", "report", "skills", "inspect"),
+        *("show", "sessions", "messages", "search", "propose"),
+        *("review", "dismiss", "finish", "memory compact", "batch", "interview", "label", "export", "failures"),
+        *("rules", "rules list", "rules show", "rules fix"),
         *("lessons", "lessons list", "lessons show", "lessons track", "lessons next"),
         *("guard", "guard list", "guard replay", "guard propose", "guard approve", "guard set"),
     }
 )
-_GROUPS = ("memory", "batch", "lessons", "guard")
+_GROUPS = ("memory", "batch", "rules", "lessons", "guard")
 # These judge by all of the history, which a date or an agent would narrow.
 _UNFILTERED = ("lessons", "guard")
 _COMPLETE = re.compile(r" (?:--from|--all-projects|--help)\b")
-_OUTSIDE = re.compile(r"^(?:[/\\]|\w:|~[^/])|\.\.[/\\]+[^.]")
 # Text in quotation marks is matched first, to be passed over.
 _SUGGESTION = re.compile(
     r"“.*”|(?<=`)retro(?: [^`\n]+)?(?=`)|(?<=\()retro [^()\n]+(?=\))|(?:^|(?<=: )|(?<=  ))retro(?: \S+)+?(?=  |$)",
@@ -51,10 +52,10 @@ def carrying(place: Sequence[str], filters: Sequence[str] = ()) -> Iterator[None
         _options.reset(token)
 
 
-def discreet() -> contextlib.AbstractContextManager[None]:
-    """For what is sent to others: meanwhile a path that may name someone's home folder is left to be filled in."""
+def discreet(sources: Sequence[str]) -> contextlib.AbstractContextManager[None]:
+    """For what is sent to others: meanwhile --from has these words in place of its paths, which may name a person."""
     place, filters = _options.get()
-    return carrying(["PATH" if _OUTSIDE.search(word) else word for word in place], filters)
+    return carrying(place_words(sources, "--all-projects" in place), filters)
 
 
 def place_words(sources: Sequence[str], all_projects: bool) -> list[str]:

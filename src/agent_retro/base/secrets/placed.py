@@ -6,30 +6,45 @@ from agent_retro.base.secrets.patterns import MARK, Span, compiled, is_placehold
 
 _QUOTE = r"""\\{0,7}["']"""
 _VALUE = r"""([^\s"'`\\]{3,})"""
-_ARGUMENT = rf"(?:{_QUOTE})?{_VALUE}"
+_ARGUMENT = rf"""(?:{_QUOTE})?((?<=')[^'\n]{{3,200}}(?=')|(?<=")[^"\n\\]{{3,200}}(?=\\*")|[^\s"'`\\]{{3,}})"""
 _SAME_COMMAND = r"(?:[^\n|;&]|(?<=\\)\n){0,200}? "
 _SLASH = r"\\{0,3}/"
 _HEADER = rf"(?:{_QUOTE})?\]? ?[:=,] ?(?:{_QUOTE})?"
+_COOKIES = r"""[\w.-]{1,80}=((?:[^\s"'\\]|(?<=;) ){8,})"""
+_USER = rf"(?:-[a-z]{{0,4}}u|--user|--proxy-user)[ =]?(?:{_QUOTE})?"
+_PRINTED = rf"(?: -[ne]+| (?:{_QUOTE})?%s\S{{0,9}})? "
+_UP_TO_IT = r"(?! ?(?:sudo )?(?:grep|rg|tee|sed|jq) )[^\n|;&]{0,80}"
+TAKE_A_SECRET = ("login", "sudo -", "passw", "passphrase", "secret", "env add", "kinit", "cryptsetup", "-token")
+_TAKES_A_SECRET = f"(?:{'|'.join(TAKE_A_SECRET)})(?:(?<=sudo -)[a-z]*s|(?<!sudo -))"
 
 # Under the keyword that sets it off: the kind, and a pattern for lowered text whose group is the secret.
 PLACES = {
     "@": (
         ("password", rf""":{_SLASH}{_SLASH}[^\s/:"'\\]{{0,100}}:([^\s/"'\\]{{1,500}})@[\w\[$]"""),
-        ("token", rf":{_SLASH}{_SLASH}((?=[a-z_-]{{0,100}}[0-9])[\w-]{{20,200}}):?@"),
+        ("password", r"://[\w.-]{0,100}:(?![0-9]+/)([a-z0-9+/]{16,200}={0,2})@\w"),  # base64, with its slashes
+        ("token", rf":{_SLASH}{_SLASH}((?=[a-z_-]{{0,100}}[0-9])[\w-]{{16,200}}):?@"),
     ),
+    "|": (
+        (
+            "password",
+            rf"(?:echo|printf){_PRINTED}(?:{_QUOTE})?{_VALUE}(?:{_QUOTE})? ?\|{_UP_TO_IT}{_TAKES_A_SECRET}",
+        ),
+    ),
+    "<<< ": (("password", rf"{_TAKES_A_SECRET}[^\n|;&]{{0,120}} <<< {_ARGUMENT}"),),
+    "sqlplus": (("password", rf"""sqlplus{_SAME_COMMAND}["']?\w{{1,40}}/([^\s"'\\]{{3,100}})@"""),),
     "@tcp(": (("password", r""":([^\s:"'\\]{3,100})@tcp\("""),),
     "authorization": (
         ("token", rf"authorization{_HEADER}(?:basic|bearer|token|bot|apikey|key|ntlm|negotiate) +([\w.~+/=:-]{{8,}})"),
         ("token", rf"authorization{_HEADER}(?=[a-z_-]{{0,100}}[0-9])([\w.~+/=-]{{20,}})"),
     ),
     "bearer": (("token", r"bearer {1,4}(?=[a-z_.-]{0,100}[0-9])([\w.~+/=-]{16,})"),),
-    "cookie": (("cookie", rf"""cookie{_HEADER}[\w.-]{{1,80}}=((?:[^\s"'\\]|(?<=;) ){{8,}})"""),),
-    "pass": (("password", rf"pass(?:(?<=sshpass) +-p ?(?:{_QUOTE})?|(?:in|out)? pass:){_VALUE}"),),
+    "cookie": (("cookie", rf"cookie{_HEADER}{_COOKIES}"),),
+    "pass": (("password", rf"pass(?:(?<=sshpass) +-p ?|(?:in|out)? pass:){_ARGUMENT}"),),
     "password ": (
         ("password", rf"login \S{{1,80}}\s{{1,20}}password {_VALUE}(?:\Z|\r?\n|\\n)"),
         ("password", r"password(?<=[hdn] password) '([^'\s]{3,200})'"),  # WITH, ENCRYPTED or LOGIN, in SQL
     ),
-    "identified by": (("password", r"identified by \\{0,3}'([^'\s\\]{3,200})"),),
+    "identified ": (("password", r"identified (?:with \w{1,40} )?by \\{0,3}'([^'\s\\]{3,200})"),),
     "://": (
         ("webhook", rf"hooks\.slack\.com{_SLASH}(?:services|workflows|triggers){_SLASH}((?:\w|{_SLASH}){{30,}})"),
         ("webhook", rf"discord(?:app)?\.com{_SLASH}api{_SLASH}webhooks{_SLASH}[0-9]{{1,30}}{_SLASH}([\w-]{{30,}})"),
@@ -39,15 +54,20 @@ PLACES = {
     " -": (
         (
             "password",
-            rf"""curl\b{_SAME_COMMAND}(?:-u|--user|--proxy-user)[ =]?(?:{_QUOTE})?[^\s:"']{{0,80}}:{_VALUE}""",
+            rf"""curl\b{_SAME_COMMAND}{_USER}[^\s:"']{{0,80}}:{_VALUE}""",
         ),
+        ("key", rf"""curl\b{_SAME_COMMAND}{_USER}([\w-]{{12,200}}):(?![^\s"'\\])"""),
+        ("cookie", rf"curl\b{_SAME_COMMAND}(?:-b|--cookie) (?:{_QUOTE})?{_COOKIES}"),
         ("password", rf"(?:mysql|mariadb)(?:dump|admin)?(?= ){_SAME_COMMAND}-p(?![0-9]+\b){_ARGUMENT}"),
         ("password", rf"(?:login|mongosh|mongodump|sqlcmd)(?= ){_SAME_COMMAND}-p (?![0-9]+\b){_ARGUMENT}"),
+        ("secret", rf"secret set(?= ){_SAME_COMMAND}(?:--body|-b|--value)[ =]{_ARGUMENT}"),
         ("password", rf"redis-cli(?= ){_SAME_COMMAND}-a {_ARGUMENT}"),
     ),
 }
-PROGRAMS = ("curl", "mysql", "mariadb", "login", "mongo", "sqlcmd", "redis-cli")
+PROGRAMS = ("curl", "mysql", "mariadb", "login", "mongo", "sqlcmd", "redis-cli", "secret set")
 
+_BREAK = r"(?:\n|\\{1,8}n)"
+_LINE = rf"[^\n]*?(?={_BREAK}|\Z)"
 _ONE_WORD = r"[A-Za-z][a-z]*\W?\Z"
 _KEY_MARK = r"private key(?: block)?-----|private-lines: [0-9]+"
 _KEY_LINE = r"(?:[A-Za-z0-9+/=]|\\/){24,}"
@@ -64,6 +84,18 @@ def placed_in(text: str, lowered: str, keyword: str) -> list[Span]:
             if not is_placeholder(value) and not (keyword == "authorization" and compiled(_ONE_WORD).match(value)):
                 found.append((match.start(1), match.end(1), kind))
     return found
+
+
+def manifest_values_in(text: str) -> list[Span]:
+    """Whatever a Kubernetes Secret holds, under any name."""
+    if not compiled(r"""kind["\\]{0,8}: ["\\]{0,8}Secret\b""").search(text):
+        return []
+    blocks = compiled(
+        rf"""(?:data(?<!metadata)|stringData)["\\]{{0,8}}: ?\{{?{_BREAK}( +){_LINE}(?:{_BREAK}\1{_LINE})*"""
+    )
+    values = compiled(rf": (?:{_QUOTE})?([^\s\"'\\]{{4,}})")
+    found = (value for block in blocks.finditer(text) for value in values.finditer(text, *block.span()))
+    return [(*value.span(1), "secret") for value in found if not is_placeholder(value[1])]
 
 
 def key_blocks_in(text: str, lowered: str) -> list[Span]:

@@ -1,28 +1,26 @@
 """Secrets that their own shape gives away, most of them by a provider's prefix.
 
 A pattern that can still fail after an open-ended repeat starts with `_ALONE`, so that it is tried once in a run.
+Every token holds 20 letters, digits, hyphens, underscores, dots, tildes and plus signs in a row.
 """
 
 from __future__ import annotations
 
 import re
-from functools import cache
 
 from agent_retro.base.secrets.patterns import Span, compiled, looks_random
-
-SHORTEST_RUN = 20
-"""Every token below holds this many letters, digits, hyphens, underscores, dots, tildes and plus signs in a row."""
 
 _A = "[A-Za-z0-9]"
 _U = "[A-Za-z0-9_-]"
 _B = "[A-Za-z0-9+/=]"
 _H = "[0-9a-f]"
+_REST = "[A-Za-z0-9_=-]{16,}"
 # A token may follow an escape (\n, \u0022, %3D, a colour code), whose last character is a letter or a digit.
 _ESCAPED = r"(?<=\\[nrtbf])|(?<=\\u....)|(?<=\\x..)|(?<=%..)|(?<=[\[;][0-9]m)|(?<=[\[;][0-9]{2}m)"
 _ALONE = f"(?:(?<!{_U})|{_ESCAPED})"
 _WORD_START = f"(?<!{_A})|{_ESCAPED}|(?<=\\s-[a-z])"
 
-# kind, the ways that it can start, the rest
+# kind, the ways that it can start, the rest. Of two that start alike, the longer comes first.
 TOKENS = (
     ("1password", "ops_eyJ", f"{_B}{{40,}}"),
     ("age", "AGE-SECRET-KEY-", "[A-Z0-9-]{40,}"),
@@ -31,7 +29,7 @@ TOKENS = (
     ("artifactory", "AKCp cmVmdGtu", f"{_A}{{50,}}"),
     ("atlassian", "ATATT ATCTT ATBB", "[A-Za-z0-9_=-]{28,}"),
     ("aws", "AKIA ASIA ABIA ACCA", f"[A-Z0-9]{{16}}(?!{_A})(?:[\\s,;:|]{{1,4}}[A-Za-z0-9+/]{{40}}(?!{_A}))?"),
-    ("aws", "ABSK IQoJb3JpZ2lu FwoGZXIvYXdz", f"{_B}{{60,}}"),
+    ("aws", "ABSK bedrock-api-key- IQoJb3JpZ2lu FwoGZXIvYXdz", f"{_B}{{60,}}"),
     ("brevo", "xkeysib- xsmtpsib-", f"{_U}{{40,}}"),
     ("buildkite", "bkua_ bkct_", f"{_A}{{36,}}"),
     ("circleci", "CCIPAT_ CCIPRJ_", r"\w{40,}"),
@@ -49,10 +47,11 @@ TOKENS = (
     ("github", "ghp_ gho_ ghu_ ghs_ ghr_", f"{_A}{{20,}}"),
     ("github", "github_pat_", r"\w{22,}"),
     ("gitlab", "glpat- gldt- glrt- glptt- glcbt- gloas- glsoat- glagent-", rf"{_U}{{20,}}(?:\.[0-9a-z]{{2,9}}){{0,2}}"),
+    ("gitlab", "glffct- glft- glimt- GR1348941", f"{_U}{{20,}}"),
     ("google", "AIza", f"{_U}{{30,}}"),
     ("google", "GOCSPX-", f"{_U}{{20,}}"),
     ("google", "ya29.", r"[A-Za-z0-9_.-]{30,}"),
-    ("grafana", "glsa_ glc_", "[A-Za-z0-9+/=_]{32,}"),
+    ("grafana", "glsa_ glc_ eyJrIjoi", "[A-Za-z0-9+/=_]{32,}"),
     ("groq", "gsk_", f"{_A}{{40,}}"),
     ("heroku", "HRKU-", f"{_U}{{30,}}"),
     ("huggingface", "hf_ api_org_", f"{_A}{{30,}}"),
@@ -86,10 +85,13 @@ TOKENS = (
     ("sonar", "squ_ sqp_ sqa_", f"{_H}{{40}}"),
     ("sourcegraph", "sgp_", "[0-9a-f_]{40,}"),
     ("square", "sq0atp- sq0csp-", f"{_U}{{22,}}"),
-    ("stripe", "sk_live_ sk_test_ rk_live_ rk_test_ whsec_", "[A-Za-z0-9+/=]{16,}"),
+    ("stripe", "sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_ whsec_", "[A-Za-z0-9+/=]{16,}"),
     ("supabase", "sbp_ sb_secret_", f"{_U}{{30,}}"),
     ("tailscale", "tskey-", f"{_U}{{20,}}"),
     ("tavily", "tvly-", f"{_U}{{28,}}"),
+    ("token", "p8e- duffel_test_ duffel_live_ EZAK EZTK FLWSECK fio-u- ico- s-s4t2 sha256~ pnu_ rdme_", _REST),
+    ("token", "tk-us- sm_aat_ sm_pat_ sm_sat_ shippo_live_ shippo_test_ v1.0- ZXlKaGJHY2lP API- A3- EAAA", _REST),
+    ("token", "sk_", f"{_A}{{24,}}"),
     ("twilio", "SK", f"{_H}{{32}}(?!{_A})"),
     ("vault", "hvs. hvb. hvr.", f"{_U}{{24,}}"),
     ("vercel", "vck_ vcp_ vercel_blob_rw_", r"\w{30,}"),
@@ -99,6 +101,9 @@ TOKENS = (
 # Tokens without a prefix of their own: kind, text that one holds, pattern.
 SHAPES = (
     ("jwt", "eyJ", rf"{_ALONE}eyJ{_U}{{8,}}\.(?:eyJ{_U}{{8,}}|{_U}*(?=\.[\w-]))(?:\.{_U}+){{0,3}}"),
+    ("airtable", "pat", rf"{_ALONE}pat{_A}{{14}}\.{_H}{{64}}"),
+    ("harness", "at.", rf"{_ALONE}[ps]at\.{_U}{{22}}\.{_A}{{24}}\.{_A}{{20}}"),
+    ("maxmind", "_mmk", rf"{_ALONE}{_A}{{6}}_{_A}{{29}}_mmk"),
     ("terraform", ".atlasv1.", rf"{_A}{{14}}\.atlasv1\.[A-Za-z0-9_=-]{{40,}}"),
     ("mailchimp", "-us", f"(?:{_WORD_START}){_H}{{32}}-us[0-9]{{1,2}}(?!{_A})"),
     ("azure", "Q~", rf"{_ALONE}[\w.~-]{{3}}[0-9]Q~[\w.~-]{{31,34}}(?![\w.~-])"),
@@ -106,50 +111,52 @@ SHAPES = (
     ("telegram", "AA", rf"(?<=[0-9]{{7}}:)AA{_U}{{32,34}}(?!{_U})"),
 )
 
+_SIGNS = re.compile("[_.~+-]").finditer
 _SHORTEST_SHAPE = 34
+_LONGEST_WORD = 16
 _LONGEST_ESCAPE = len("u0022")
 
 # Prefixes that also start ordinary names ("sk-learn-pipeline-tutorial"): the rest has to look random.
-_COMMON = ("sk-", "cio", "re_", "hf_", "npm_", "secret_", "api_org_", "sbp_", "vcp_", "rnd_", "glc_", "tskey-", "sl.")
-_RULES = {prefix: (kind, rest) for kind, prefixes, rest in TOKENS for prefix in prefixes.split()}
+_COMMON = (
+    *("sk-", "cio", "re_", "hf_", "npm_", "secret_", "api_org_", "sbp_", "vcp_", "rnd_", "glc_", "tskey-", "sl."),
+    *("sk_", "ico-", "v1.0-", "API-", "A3-", "EAAA", "bedrock-api-key-"),
+)
+_RULES: dict[str, list[tuple[str, str, str]]] = {}
+"""Each prefix with its kind and its rest, under its first two characters."""
+for _kind, _prefixes, _rest in TOKENS:
+    for _prefix in _prefixes.split():
+        _RULES.setdefault(_prefix[:2], []).append((_prefix, _kind, _rest))
 
 
 def may_hold_token(run: str, random: bool) -> bool:
     """A quick test that needs nothing but the run, so its answer can be remembered."""
     if "eyJ" in run or (random and len(run) >= _SHORTEST_SHAPE and any(mark in run for _, mark, _ in SHAPES)):
         return True
-    for prefix in _prefixes().finditer(run):
-        start = prefix.start()
-        opens_word = start <= _LONGEST_ESCAPE or not run[start - 1].isalnum()
-        if opens_word and (prefix[0] not in _COMMON or looks_random(run[start:]) or random):
-            return True
-    return False
+    # Most runs are names of short words. In those, a token is looked for only at the start.
+    if random or not run.islower() or max(map(len, run.replace("-", "_").split("_"))) >= _LONGEST_WORD:
+        return any(rule[0] not in _COMMON or random or looks_random(run[at:]) for at, rule in _prefixes_in(run))
+    return any(run.startswith(prefix) for prefix, _, _ in _RULES.get(run[:2], ()))
 
 
 def tokens_in(text: str, start: int, end: int) -> list[Span]:
     """The tokens that begin in the run from `start` to `end`. They may end beyond it."""
-    found = []
-    reached = 0
-    for prefix in _prefixes().finditer(text, start, end):
-        if prefix.start() < reached or not compiled(_WORD_START).match(text, prefix.start()):
+    found: list[Span] = []
+    run, reached = text[start:end], 0
+    for offset, (prefix, kind, rest) in _prefixes_in(run):
+        at = start + offset
+        if at < reached or (text[at - 1 : at].isalnum() and not compiled(_WORD_START).match(text, at)):
             continue
-        kind, rest = _RULES[prefix[0]]
-        match = compiled(rest).match(text, prefix.end())
-        if match:
+        if match := compiled(rest).match(text, at + len(prefix)):
             reached = match.end()
-            if prefix[0] not in _COMMON or looks_random(match[0]):
-                found.append((prefix.start(), reached, kind))
-    run = text[start:end]
+            if prefix not in _COMMON or looks_random(match[0]):
+                found.append((at, reached, kind))
     for kind, mark, pattern in SHAPES:
         if mark in run:
             found += [(match.start(), match.end(), kind) for match in compiled(pattern).finditer(text, start, end)]
     return found
 
 
-@cache
-def _prefixes() -> re.Pattern[str]:
-    """One pattern for all prefixes, the longest first, grouped by first letter so that a miss is quick."""
-    groups: dict[str, list[str]] = {}
-    for prefix in sorted(_RULES, key=len, reverse=True):
-        groups.setdefault(prefix[0], []).append(re.escape(prefix[1:]))
-    return re.compile("|".join(f"{first}(?:{'|'.join(rests)})" for first, rests in groups.items()))
+def _prefixes_in(run: str) -> list[tuple[int, tuple[str, str, str]]]:
+    """At the start of the run, after what may be the rest of an escape, and after each sign in it."""
+    starts = [*range(_LONGEST_ESCAPE + 1), *(sign.end() for sign in _SIGNS(run, _LONGEST_ESCAPE))]
+    return [(at, rule) for at in starts for rule in _RULES.get(run[at : at + 2], ()) if run.startswith(rule[0], at)]

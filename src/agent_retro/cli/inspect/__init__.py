@@ -10,13 +10,18 @@ from agent_retro.base.errors import RetroError
 from agent_retro.base.text import count
 from agent_retro.cli.inspect.study import Study
 from agent_retro.cli.inspect.target import Target, find_session, read_target
+from agent_retro.cli.judging import hand_over, page_options
 from agent_retro.cli.options import json_option
 from agent_retro.cli.scope import reads_history
 from agent_retro.history.history import History
-from agent_retro.study.inspection import Inspection
-from agent_retro.study.log import Log
-from agent_retro.study.synthesis import synthesise
-from agent_retro.views.output import echo, print_json, remark
+from agent_retro.proposals.model import Proposal
+from agent_retro.skills.inspection import Inspection
+from agent_retro.skills.log import Log
+from agent_retro.skills.pages import session_page
+from agent_retro.skills.proposing import propose_fixes
+from agent_retro.skills.synthesis import synthesise
+from agent_retro.views.output import print_result, remark
+from agent_retro.views.proposal import proposal_json, proposal_text
 
 BUDGET = 6000
 LEAST_BUDGET = 1000
@@ -49,6 +54,7 @@ def _reads_target(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--restart", is_flag=True, help="Set the log aside and start a new one.")
 @click.option("--budget", type=click.IntRange(min=LEAST_BUDGET), default=BUDGET, show_default=True, help="In tokens.")
 @click.option("--page", type=click.IntRange(min=1), default=1, help="Of a list that exceeds the budget.")
+@page_options
 @json_option
 @_reads_target
 @reads_history(required=False, own_session=False)
@@ -68,6 +74,8 @@ def command(
     restart: bool,
     budget: int,
     page: int,
+    digest: bool,
+    judge: str | None,
     as_json: bool,
 ) -> None:
     """Study one session: where work was done twice, and what change to a skill would have prevented it.
@@ -91,10 +99,11 @@ def command(
       retro inspect 3f9a21c0 --skill deploy
       retro inspect 3f9a21c0 --report
     """
-    if sum(map(bool, (timeline, messages, unused, skill, note is not None, show_log, report, propose, restart))) > 1:
+    forms = (timeline, messages, unused, skill, note is not None, show_log, report, propose, restart, digest, judge)
+    if sum(map(bool, forms)) > 1:
         raise click.UsageError(
-            "Give only one of --timeline, --messages, --unused, --skill, --note, --log, --report, --propose "
-            "and --restart."
+            "Give only one of --timeline, --messages, --unused, --skill, --note, --log, --report, --propose, "
+            "--restart, --digest and --judge."
         )
     if (text and not skill) or (out and not report):
         raise click.UsageError("--text belongs to --skill, and --out to --report.")
@@ -114,7 +123,9 @@ def command(
         _say_empty(inspection, as_json)
         return
     study = Study(inspection, log, target.description, budget, page, as_json)
-    if timeline:
+    if digest or judge:
+        hand_over(history, session_page(inspection), judge, as_json)
+    elif timeline:
         study.show_timeline()
     elif messages:
         study.show_messages()
@@ -129,11 +140,16 @@ def command(
     elif report:
         study.show_report(out)
     elif propose:
-        from agent_retro.cli.inspect.proposals import propose_fixes
-
-        propose_fixes(inspection, synthesise(inspection, study.log), as_json=as_json)
+        _show_proposed(*propose_fixes(inspection, synthesise(inspection, study.log)), as_json)
     else:
         study.show_overview()
+
+
+def _show_proposed(proposals: list[Proposal], notes: list[str], as_json: bool) -> None:
+    names = " ".join(proposal.id for proposal in proposals)
+    last = f"Nothing was written. To approve: retro apply {names}" if proposals else "No fix is recommended."
+    text = "\n\n".join([*map(proposal_text, proposals), *notes, last])
+    print_result(as_json, {"proposals": list(map(proposal_json, proposals)), "notes": notes}, text)
 
 
 def _say_empty(inspection: Inspection | None, as_json: bool) -> None:
@@ -141,9 +157,5 @@ def _say_empty(inspection: Inspection | None, as_json: bool) -> None:
     if inspection and inspection.session.expired:
         message += " Its text is past the retention period."
     message += f" {count(bad_lines, 'malformed line')} could not be read." * bool(bad_lines)
-    if as_json:
-        print_json(
-            {"session": inspection and inspection.session.id, "empty": True, "bad_lines": bad_lines, "message": message}
-        )
-    else:
-        echo(message)
+    session = inspection and inspection.session.id
+    print_result(as_json, {"session": session, "empty": True, "bad_lines": bad_lines, "message": message}, message)

@@ -13,16 +13,16 @@ import msgspec
 from agent_retro.base.errors import RetroError
 from agent_retro.base.text import MAX_TEXT_FILE_BYTES, decode_text, one_line, read_text
 from agent_retro.cli.saving import save_out
-from agent_retro.study.conformance import Check
-from agent_retro.study.definitions import SOURCES, SkillFile
-from agent_retro.study.entries import parse_entry
-from agent_retro.study.inspection import Inspection
-from agent_retro.study.log import Log
-from agent_retro.study.synthesis import judged_timeline, record, synthesise
-from agent_retro.study.timeline import Event
+from agent_retro.skills.conformance import Check
+from agent_retro.skills.definitions import SOURCES, SkillFile
+from agent_retro.skills.entries import parse_entry
+from agent_retro.skills.inspection import Inspection
+from agent_retro.skills.log import Log
+from agent_retro.skills.synthesis import judged_timeline, record, synthesise
+from agent_retro.skills.timeline import Event
 from agent_retro.views import inspection as view
-from agent_retro.views.output import echo, print_json, styled
-from agent_retro.views.paging import json_text, page_of, within_budget
+from agent_retro.views.output import json_text, print_result, styled
+from agent_retro.views.paging import page_of, within_budget
 from agent_retro.views.study_report import report_lines
 
 Item = TypeVar("Item")
@@ -48,9 +48,9 @@ class Study:
     def show_overview(self) -> None:
         overview = self._overview(
             judged_timeline(self.inspection, self.log),
-            lambda one: json_text(one) if self.as_json else "\n".join(view.overview_lines(one)),
+            lambda built: json_text(built) if self.as_json else "\n".join(view.overview_lines(built)),
         )
-        self._print(overview, view.overview_lines(overview))
+        print_result(self.as_json, overview, *view.overview_lines(overview))
 
     def show_timeline(self) -> None:
         events = list(map(view.shortened, judged_timeline(self.inspection, self.log)))
@@ -77,20 +77,14 @@ class Study:
 
     def show_rules(self, name: str) -> None:
         skill = self.inspection.skill(name)
-        checks = [
-            msgspec.structs.replace(
-                check, rule=msgspec.structs.replace(check.rule, text=one_line(check.rule.text, MAX_LINE))
-            )
-            for check in skill.checks
-        ]
-        items: list[SkillFile | Check] = [*self.inspection.files(skill), *checks]
+        items: list[SkillFile | Check] = [*self.inspection.files(skill), *skill.checks]
         heading, about = self._about(name)
         self._print_page(
-            heading + "\nA rule without a mark is for you to check: retro can see nothing of it." * bool(checks),
+            heading + "\nA rule without a mark is for you to check: retro can see nothing of it." * bool(skill.checks),
             about,
             "items",
             items,
-            lambda one: view.check_text(one) if isinstance(one, Check) else view.file_text(one),
+            lambda item: view.check_text(item) if isinstance(item, Check) else view.file_text(item),
         )
 
     def show_text(self, name: str) -> None:
@@ -106,14 +100,15 @@ class Study:
             note = decode_text(sys.stdin.buffer.read(MAX_TEXT_FILE_BYTES))
         elif note and not note.lstrip().startswith(("{", "[")):
             note = read_text(note)
-        id, verdict = record(self.inspection, self.log, parse_entry(note))
-        lines = [f"Logged as {id}.", *(view.verdict_lines(verdict) if verdict else ())]
-        self._print({"id": id, "verdict": verdict}, lines)
+        name, verdict = record(self.inspection, self.log, parse_entry(note))
+        lines = [f"Logged as {name}.", *(view.verdict_lines(verdict) if verdict else ())]
+        print_result(self.as_json, {"id": name, "verdict": verdict}, *lines)
 
     def read_back(self) -> None:
         log = self.log
-        entries = [{"id": id, "replaced": id in log.replaced, "entry": entry} for id, entry in log.entries.items()]
-        self._print({"log": str(log.path), "entries": entries, "damaged_lines": log.damaged}, view.log_lines(log))
+        entries = [{"id": key, "replaced": key in log.replaced, "entry": note} for key, note in log.entries.items()]
+        document = {"log": str(log.path), "entries": entries, "damaged_lines": log.damaged}
+        print_result(self.as_json, document, *view.log_lines(log))
         if not log.read_back:
             log.append(None)
 
@@ -128,12 +123,12 @@ class Study:
 
         overview = self._overview(
             synthesis.timeline,
-            lambda one: json_text(document(one)) if self.as_json else "\n".join(report_lines(one, synthesis)),
+            lambda built: json_text(document(built)) if self.as_json else "\n".join(report_lines(built, synthesis)),
         )
         lines = report_lines(overview, synthesis)
         if out:
             save_out(out, "\n".join([*lines, ""]).encode("utf-8", "replace"))
-        self._print(document(overview), lines)
+        print_result(self.as_json, document(overview), *lines)
 
     def _overview(self, timeline: Sequence[Event], text: Callable[[view.Overview], str]) -> view.Overview:
         build = functools.partial(view.overview_of, self.inspection, timeline, self.log, self.description)
@@ -152,10 +147,4 @@ class Study:
         shown, pages = page_of(items, measured, self.budget, self.page)
         more = [f"Page {self.page} of {pages}; --page {self.page + 1} is next."] * (self.page < pages)
         document = {"session": self.inspection.session.id, **about, key: shown, "page": self.page, "pages": pages}
-        self._print(document, [styled(heading, "strong"), *map(text, shown), *more])
-
-    def _print(self, document: object, lines: Sequence[str]) -> None:
-        if self.as_json:
-            print_json(document)
-        else:
-            echo("\n".join(lines))
+        print_result(self.as_json, document, styled(heading, "strong"), *map(text, shown), *more)

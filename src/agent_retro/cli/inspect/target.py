@@ -8,14 +8,14 @@ import sys
 import tempfile
 from dataclasses import dataclass
 
+from agent_retro.agents.model import Session
 from agent_retro.base.errors import RetroError
 from agent_retro.base.privacy import load_redactor
 from agent_retro.base.text import MAX_TEXT_FILE_BYTES, decode_text
-from agent_retro.cli.opening import open_history
+from agent_retro.cli.open_history import open_history
 from agent_retro.history.catalog import load_entries
 from agent_retro.history.history import History
 from agent_retro.history.scope import Scope
-from agent_retro.transcripts.model import Session
 
 _ID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4,12})*\b|\b(?=[a-f]*\d)[0-9a-f]{6,7}\b", re.A)
 _LAST = re.compile(r"(?i)\b(?:last|latest|previous) session\b")
@@ -39,7 +39,7 @@ def read_target(text: str) -> Target:
             raise RetroError(f"{text} is a folder. Give one transcript, or a session's id with --from {text}.")
         if re.search(r"[/\\]|\.\w+$", text):
             raise RetroError(f"There is no file {text}.")
-        return Target(text)
+        return Target(re.sub(r":\d+(?:-\d+)?$", "", text))  # a citation names its session too
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(os.path.realpath(folder), "description")
         with open(path, "w", encoding="utf-8", errors="replace") as file:
@@ -49,11 +49,10 @@ def read_target(text: str) -> Target:
 
 def find_session(history: History, target: Target) -> Session:
     """A description that names a session stands for that session."""
-    named = [one for name in _ID.findall(target.description) if (one := _known(history, name))]
-    if len({one.id for one in named}) > 1:
-        raise RetroError(
-            f"The description names several sessions: {', '.join(one.short for one in named)}. Study one at a time."
-        )
+    # Words may hold a commit's hash, which looks like an id.
+    named = [history.session(name) for name in _ID.findall(target.description) if _matching(history, name)]
+    if len(shorts := {session.id: session.short for session in named}) > 1:
+        raise RetroError(f"The description names several sessions: {', '.join(shorts.values())}. Study one at a time.")
     if named:
         return named[0]
     if target.name == "last" or (_LAST.search(target.description) and history.sessions()):
@@ -67,13 +66,9 @@ def find_session(history: History, target: Target) -> Session:
     return history.session(target.name)
 
 
-def _matching(history: History, name: str) -> bool:
-    return any(id.startswith(name) for one in history.stored_sessions() for id in (one.id, *one.aliases))
-
-
-def _known(history: History, name: str) -> Session | None:
-    """Words may hold a commit's hash, which looks like an id."""
-    return history.session(name) if _matching(history, name) else None
+def _matching(history: History, start: str) -> bool:
+    names = (name for session in history.stored_sessions() for name in (session.id, *session.aliases))
+    return any(name.startswith(start) for name in names)
 
 
 def _index(path: str) -> str:

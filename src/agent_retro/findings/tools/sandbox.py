@@ -1,16 +1,19 @@
-"""What a sandbox denied, the narrowest setting that allows it, and what that setting opens."""
+"""What a sandbox denied, and the narrowest setting that allows it. Whether to open it is the user's decision."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 
+from agent_retro.agents.model import Session
+from agent_retro.findings.hits import code, listing, shareable
 from agent_retro.findings.tools.group import Group, Wording
-from agent_retro.findings.tools.hits import code, commonest, listing, shareable
 from agent_retro.signals.failures import Failure
 
 _FILES, _PORTS, _NETWORK = "files outside the project", "local ports", "the network"
+_SOCKETS = "sockets"
 _DOING = {
+    _SOCKETS: "using the network or a local port",
     _NETWORK: "using the network",
     _PORTS: "opening local ports",
     _FILES: "writing outside the project",
@@ -25,97 +28,65 @@ _OWN_FOLDER = re.compile(
 _HOST = re.compile(r"(?:ENOTFOUND|EAI_AGAIN|lookup|connecting to|resolve host(?:name)?:?) ([a-z][\w-]*(?:\.[\w-]+)+)")
 
 
+def denial(session: Session, failure: Failure) -> str:
+    """What was denied, where that is known. In Codex, one setting opens both ports and the network."""
+    denied = _NETWORK if failure.cause == "network" else failure.subject if failure.cause == "sandbox" else ""
+    return _SOCKETS if session.agent == "codex" and denied in (_PORTS, _NETWORK) else denied * (denied in _DOING)
+
+
 def word_sandbox(group: Group) -> Wording:
-    denied = group.commonest(_denied, 2, least=2) or group.commonest(_denied, 2)
-    commands = _spans(_commands(group, denied)) or "commands"
-    # The same words come from the system itself, so only a run outside the sandbox proves it.
-    proven = group.share(lambda one: one.recovery and one.recovery.kind == "unsandboxed")
-    who = "The sandbox" if proven else "The sandbox or the system"
-    if denied:
-        title = f"{who} stops {commands} from {listing([_DOING[one] for one in denied])}"
-    else:
-        crash = group.commonest(lambda one: one.subject if one.cause == "crash" else "", 1)
-        title = f"{commands} {f'dies with {crash[0]}' if crash else 'fails'} in the sandbox"
-        title += ", and runs outside it" * bool(proven)
-    agent = commonest((session.id, session.agent) for session, _ in group.members)[0]
+    agent, _, denied = group.subject.partition("\0")
+    # The advice comes first, as it cuts the group down to the failures that it would have prevented.
     advice = {"claude": _for_claude, "codex": _for_codex}.get(agent, lambda *_: "")(group, denied)
-    # Codex's settings for the network are all or nothing, so they are only offered beside the lesson.
-    narrow = agent == "claude" or (agent == "codex" and _FILES in denied and _is_settable(group, denied))
-    return Wording(
-        title,
-        1.0 if proven else 0.7,
-        f"Ask to run {commands} outside the sandbox from the first try.",
-        ["sandbox", group.command],
-        "setting" if narrow else "machine",
-        advice,
-    )
+    commands = group.commonest(lambda failure: "" if failure.guessed else failure.command, 3)
+    named = listing([*map(code, commands)]) if 0 < len(commands) < 3 else f"commands such as {code(group.command)}"
+    # The same words come from the system itself, so only a run outside the sandbox proves it.
+    proven = group.sessions_where(lambda failure: failure.recovery and failure.recovery.kind == "unsandboxed")
+    title = f"The sandbox {'' if proven else 'or the system '}stops {named}"
+    title += f" from {_DOING[denied]}" if denied in _DOING else ""
+    return Wording(title, 0.9, remedy="setting", advice=advice)
 
 
-def needs_network(failure: Failure) -> bool:
-    """A client that cannot reach its server may also take its token for invalid."""
-    return failure.cause == "login" or _denied(failure) == _NETWORK
+def _for_claude(group: Group, denied: str) -> str:
+    if denied == _PORTS:
+        change = "set `sandbox.network.allowLocalBinding` to true"
+    elif denied == _FILES and (folders := _allowed(group, _own_folder)):
+        change = f"add {folders} to `sandbox.filesystem.allowWrite`"
+    elif denied == _NETWORK and (hosts := _allowed(group, lambda failure: "".join(_HOST.findall(failure.line)[:1]))):
+        change = f"add {hosts} to `sandbox.network.allowedDomains`"
+    else:
+        commands = _allowed(group, lambda failure: f"{failure.command} *")
+        return (
+            f"To allow it, add {commands} to `sandbox.excludedCommands` in Claude Code's settings. "
+            "That lifts the whole sandbox for such a call, and for any script or hook that it starts."
+        )
+    return f"In Claude Code's settings, {change}. Every sandboxed command gets that access."
 
 
-def _denied(failure: Failure) -> str:
-    if failure.cause == "sandbox":
-        return failure.subject if failure.subject in _DOING else ""
-    return _NETWORK if failure.cause == "network" else ""
-
-
-def _commands(group: Group, denied: Sequence[str]) -> list[str]:
-    """The usual ones, and one more for any denial that none of those met."""
-    commands = group.usual_commands()
-    for denial in denied:
-        met = [(session.id, one.command) for session, one in group.members if _denied(one) == denial]
-        if not any(command in commands for _, command in met):
-            commands += commonest(met, 1)
-    return commands
-
-
-def _for_claude(group: Group, denied: Sequence[str]) -> str:
-    folders, hosts = _folders(group), group.commonest(lambda one: "".join(_HOST.findall(one.line)[:1]))
-    settings = {
-        _FILES: folders and f"add {_spans(folders)} to `sandbox.filesystem.allowWrite`",
-        _PORTS: "set `sandbox.network.allowLocalBinding` to true",
-        _NETWORK: hosts and f"add {_spans(hosts)} to `sandbox.network.allowedDomains`",
-    }
-    changes = [str(settings.get(one) or "") for one in denied]
-    if changes and all(changes):
-        return f"In Claude Code's settings, {listing(changes)}. Every sandboxed command gets that access."
-    patterns = [f"{command} *" for command in _commands(group, denied)]
+def _for_codex(group: Group, denied: str) -> str:
+    """With `default_permissions` set, Codex ignores `[sandbox_workspace_write]`, so both places are named."""
+    if denied == _SOCKETS:
+        plain = "set `network_access = true`, which opens the whole network to every command"
+        profiled = "set `enabled = true` under `[permissions.NAME.network]`"
+    elif denied == _FILES and (folders := _allowed(group, _own_folder)):
+        plain = f"add {folders} to `writable_roots`"
+        profiled = 'set each folder to `"write"` under `[permissions.NAME.filesystem]`'
+    else:
+        commands = _allowed(group, lambda failure: failure.command)
+        return f"Add a Codex `prefix_rule` for {commands}. It lifts the sandbox whatever the arguments."
     return (
-        f"In Claude Code's settings, add {_spans(patterns)} to `sandbox.excludedCommands`. "
-        "That lifts the whole sandbox for such a call, and for any script or hook that it starts."
+        f"In Codex's config.toml, under `[sandbox_workspace_write]`, {plain}. "
+        f"If it sets `default_permissions`, instead {profiled}."
     )
 
 
-def _for_codex(group: Group, denied: Sequence[str]) -> str:
-    if not _is_settable(group, denied):
-        return "Or allow it with a Codex `prefix_rule`, which lifts the sandbox for it whatever its arguments."
-    table = "`[sandbox_workspace_write]` in Codex's config.toml"
-    network = "`network_access = true`, which opens the whole network to every command"
-    if _FILES not in denied:
-        return f"Or, under {table}, set {network}."
-    roots = f"Under {table}, add {_spans(_folders(group))} to `writable_roots`"
-    return f"{roots} and set {network}." if denied[1:] else f"{roots}. Every command may then write there."
+def _allowed(group: Group, value: Callable[[Failure], str]) -> str:
+    if named := group.commonest(value, 4):
+        group.keep(lambda failure: value(failure) in named)
+    return listing([*map(code, named)])
 
 
-def _is_settable(group: Group, denied: Sequence[str]) -> bool:
-    """Whether Codex has a setting for all that was denied."""
-    known = {_PORTS, _NETWORK, _FILES} if _folders(group) else {_PORTS, _NETWORK}
-    return bool(denied) and known.issuperset(denied)
-
-
-def _folders(group: Group) -> list[str]:
-    paths = (
-        (session.id, shareable(path))
-        for session, failure in group.members
-        for one in failure.diagnostics
-        if one.subject == _FILES
-        for path in re.findall(r"(?<![\w/])[/~][\w./@-]+", one.line)[-1:]
-    )
-    return commonest((session, own[0]) for session, path in paths if (own := _OWN_FOLDER.match(path)))
-
-
-def _spans(names: Sequence[str]) -> str:
-    return listing([code(name) for name in names])
+def _own_folder(failure: Failure) -> str:
+    lines = (diagnostic.line for diagnostic in failure.diagnostics if diagnostic.subject == _FILES)
+    paths = (path for line in lines for path in re.findall(r"(?<![\w/])[/~][\w./@-]+", line)[-1:])
+    return next((own[0] for path in paths if (own := _OWN_FOLDER.match(shareable(path)))), "")

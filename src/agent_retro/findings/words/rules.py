@@ -1,162 +1,150 @@
-"""Groups the rules that people state ("we use pnpm here") with the other times that they asked for the same.
-
-Corrections that recur in much the same words are gathered in the same way.
-"""
+"""A rule that a person keeps stating ("we use pnpm here"), with the other times that they asked for the same."""
 
 from __future__ import annotations
 
 import collections
-import math
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence, Set
+from difflib import SequenceMatcher
 
-import numpy as np
+from agent_retro.findings.model import FAINT, Finding
+from agent_retro.findings.words.sentences import Sentence, finding_of, quoted, sessions_of
+from agent_retro.language.clauses import clauses, is_negated
+from agent_retro.language.clusters import cluster
+from agent_retro.language.wording import key_words, opposed, subject_words
 
-from agent_retro.findings.words.groups import Group, founding_key, most_telling, occasions
-from agent_retro.findings.words.lessons import plainest, unasked
-from agent_retro.findings.words.quoting import RESTATED, titled
-from agent_retro.findings.words.requests import Request
-from agent_retro.findings.words.stance import RULE, firmness, is_lasting, standing
-from agent_retro.signals.meaning import embed
-
-SEEDS = 300
-"""Requests are compared with this many rules at most, which keeps the cost in step with the history's size."""
-RELATED = 0.3
-"""Below this likeness of their vectors, shared words are a coincidence."""
-SAME_MEANING = 0.7
-"""From here two rules need no word in common; across scripts, from SAME_TRANSLATED."""
-SAME_TRANSLATED = 0.52
-SAME_WORDS = 0.6
-"""The share of their key words, weighed by rarity, that a rule and a request must have in common."""
-SAME_WORDS_IN_RULES = 0.45
-RARE_USES = 8
-"""A word used up to this often weighs 1."""
-LEAST_SHARED = 0.8
-MOST_KEYS = 12
-_OWN_SCRIPT = ("ar", "bn", "el", "fa", "he", "hi", "ja", "ko", "ru", "th", "uk", "zh")
-"""Their vectors lie further from English ones than those of the languages in Latin script do."""
-
-
-def rule_groups(requests: Sequence[Request], claimed: set[Request]) -> Iterator[Group]:
-    """Every member resembles the rule that the group grew from, so a chain of likenesses cannot drift."""
-    asking = [one for one in requests if 0 < len(one.keys) <= MOST_KEYS and one.asks and not one.has("passing")]
-    asking = [request for request in asking if request not in claimed]
-    for members in _gathered(asking, [firmness(request) for request in asking], requests, claimed):
-        if _is_stated(members):
-            yield _group(members)
+_FIRM, _LASTING = 1, 2
+"""A prohibition or a choice of one thing over another is firm; "always" and its kin make it lasting."""
+_FIRM_CUES = frozenset({"forbid", "instead", "prefer", "remember"})
+_LASTING_CUES = frozenset({"henceforth", "command_always"})
+# "Always" and "never" in the languages that have no cues, and in those that a short sentence hardly tells from English.
+_LASTING_WORDS = re.compile(
+    r"\b(?:siempre|sempre|nunca|toujours|niemals|altijd|nooit)\b|"
+    r"\b(?:all?tid|aldrig?|aina|koskaan|vždy\w*|nikdy|mindig|soha|întotdeauna|niciodată|πάντα|ποτέ|תמיד|לעולם)\b"
+    r"|دائم|[أا]بدا|همیشه|هرگز|हमेशा|कभी|সবসময়|কখনো|เสมอ|ห้าม",
+    re.I,
+)
+_POINTING = re.compile(r"\b(?:it|that|this|them)\W*$")
+"""What ends so, such as "don't change that", is about another thing each time."""
+_EXHORTING = key_words("hallucinate guess assume lie mistakes errors careful thorough think hard best good right work")
+"""A rule of only these words names nothing to do."""
+_RELATED = 0.5
+_TEAMMATE_SESSIONS = 3
 
 
-def correction_groups(requests: Sequence[Request], claimed: set[Request], *, small: bool) -> Iterator[Group]:
-    """Objections and reminders ("did you also…?") that name no rule and still say the same.
-
-    In a long history two objections may do so by chance.
-    """
-    pool = [one for one in requests if 1 < len(one.keys) <= MOST_KEYS and (one.has("remind") or one.objects)]
-    pool = [request for request in pool if request not in claimed]
-    for members in _gathered(pool, [1] * len(pool), requests, claimed):
-        reminders = all(request.has("remind") for request in members)
-        if len(occasions(members)) >= (2 if small or reminders else 3):
-            lead = "People keep having to remind the agent" if reminders else "The same correction keeps coming back"
-            best = plainest(members)
-            yield Group(founding_key(members), "rework", titled(lead, best.clause), members, 0.8, unasked(best))
-
-
-def _gathered(
-    requests: Sequence[Request], firm: list[int], everything: Sequence[Request], claimed: set[Request]
-) -> Iterator[list[Request]]:
-    """Around each firm request in turn, those that stand on one side of its matter, if they span two occasions.
-
-    Those that a later rule has overruled are added to `claimed`, so that they join no other group either.
-    """
-    if not any(firm):
-        return
-    pool = _Pool(requests, firm, _rarity(everything))
-    taken: set[Request] = set()
-    for index in pool.seeds():
-        seed = requests[index]
-        if seed in taken:
+def find_rules(sentences: Sequence[Sentence], claimed: set[Sentence]) -> Iterator[Finding]:
+    """Adds to `claimed` the sentences that a rule explains or has overruled."""
+    firmness = {sentence: _firmness(sentence) for sentence in sentences}
+    firm = [sentence for sentence in sentences if firmness[sentence]]
+    groups = cluster([sentence.text for sentence in firm], _RELATED)
+    related = {firm[place]: number for number, group in enumerate(groups) for place in group}
+    holders: dict[str, list[Sentence]] = collections.defaultdict(list)
+    for sentence in sentences:
+        for word in sentence.words:
+            holders[word].append(sentence)
+    # A rule may also ride on a task that is another each time: "fix the cart, and never use npm".
+    riders = {sentence: _firm_clauses(sentence) for sentence in firm}
+    team = _is_team(sentences)
+    # The latest word on a matter stands, so it leads.
+    for rule in sorted(firm, key=lambda sentence: (-firmness[sentence], -sentence.time)):
+        if rule in claimed:
             continue
-        matter = [one for one in pool.like(index) if one not in taken and not name_other_things(seed, one)]
-        if len(matter) < 2:
-            continue
-        members = standing(matter, seed)
-        if members and any(map(is_lasting, members)):
-            began = min(request.message.time for request in members)
-            overruled = [request for request in matter if request.message.time < began]
-            claimed.update(overruled)
-            taken.update(overruled)
-        if len(occasions(members)) >= 2:
-            taken.update(matter)
-            yield members
+        kin = {firm[place] for place in groups[related[rule]]} if rule in related else set()
+        shared = collections.Counter(other for word in rule.words for other in holders[word])
+        near = kin.union(other for other, words in shared.items() if words * 3 >= len(rule.words)) - claimed
+        matter = {other for other in near if _is_same_matter(rule, other, related=other in kin)}
+        against = {other for other in matter if _contradicts(rule, other)}
+        matter.update(other for other in firm if riders[rule] & riders[other] and other not in claimed)
+        overruled = [other for other in against if firmness[other] and other.person == rule.person]
+        since = max((other.time for other in overruled if other.time < rule.time), default=0.0)
+        members = [other for other in matter if other not in against and other.time >= since]
+        if firmness[rule] == _LASTING:
+            claimed.update(other for other in overruled if other.time < rule.time)
+        stated = len(sessions_of(other for other in members if firmness[other]))
+        if len(sessions_of(members)) > 1 and (firmness[rule] == _LASTING or stated > 1):
+            claimed.update(matter)
+            same = [
+                other for other in members if riders[rule] & riders.get(other, set()) or _asks_the_same(rule, other)
+            ]
+            same = [other for other in same if firmness[other] or other.words <= rule.words]
+            stated = len(sessions_of(other for other in same if firmness[other]))
+            sure = stated > (1 if firmness[rule] == _LASTING else 2) and not rule.words <= _EXHORTING
+            yield _finding(same if sure else members, firmness, sure=sure, team=team)
 
 
-class _Pool:
-    """Requests, laid out so that one can be held against all the others at once."""
-
-    def __init__(self, requests: Sequence[Request], firm: list[int], rarity: Mapping[str, float]) -> None:
-        self._requests, self._rarity = requests, rarity
-        self._vectors = embed([request.clause for request in requests])
-        self._firmness = np.array(firm)
-        self._sizes = np.array([len(set(request.keys)) for request in requests])
-        self._weights = np.array([sum(rarity[key] for key in set(request.keys)) for request in requests])
-        self._chooses = np.array([request.has("choose") for request in requests])
-        self._scripts = np.array([one.language if one.language in _OWN_SCRIPT else "" for one in requests])
-        self._holders: dict[str, list[int]] = collections.defaultdict(list)
-        for index, request in enumerate(requests):
-            for key in set(request.keys):
-                self._holders[key].append(index)
-
-    def seeds(self) -> list[int]:
-        """The firmest first, and of those the oldest. Where there are too many, the latest are taken."""
-        firm = self._firmness.tolist()
-        kept = sorted(np.flatnonzero(self._firmness).tolist(), key=lambda index: (firm[index], index))[-SEEDS:]
-        return sorted(kept, key=lambda index: (-firm[index], index))
-
-    def like(self, seed: int) -> list[Request]:
-        """Those on the same matter, whichever side they take."""
-        likeness = self._vectors @ self._vectors[seed]
-        shared = np.zeros(len(likeness))
-        for key in set(self._requests[seed].keys):
-            shared[self._holders[key]] += self._rarity[key]
-        overlap = 2 * shared / (self._weights + self._weights[seed])
-        fewest = np.minimum(self._sizes, self._sizes[seed])
-        rules = self._firmness + self._firmness[seed] > RULE
-
-        same_words = (shared >= LEAST_SHARED) & (overlap >= np.where(rules, SAME_WORDS_IN_RULES, SAME_WORDS))
-        same_meaning = rules & (likeness >= SAME_MEANING) & (fewest > 1)
-        same_choice = rules & self._chooses & self._chooses[seed] & (fewest <= 2) & (shared >= 1)
-        foreign = (self._scripts != self._scripts[seed]) & (self._firmness > 0)
-        translated = foreign & (likeness >= SAME_TRANSLATED - 0.1 * np.minimum(shared, 2))
-        alike = (likeness >= RELATED) & (same_words | same_meaning | same_choice | translated)
-        return [self._requests[index] for index in np.flatnonzero(alike).tolist()]
+def _firmness(sentence: Sentence) -> int:
+    """The pushback detector judges a whole message, so its word counts only for a sentence that is most of one."""
+    reaction = sentence.reaction
+    found, whole = sentence.cues(), len(sentence.quote) * 2 >= len(sentence.step.text)
+    if "for_now" in found or sentence.text.startswith(('"', "“", "「")):
+        return 0
+    if found & _LASTING_CUES or _LASTING_WORDS.search(sentence.text) or (whole and reaction.durable):
+        return _FIRM if sentence.text.endswith(("?", "？")) else _LASTING
+    firm = found & _FIRM_CUES or (whole and reaction.kind == "prohibition")
+    return _FIRM if firm and not _POINTING.search(sentence.text) else 0
 
 
-def _rarity(requests: Sequence[Request]) -> dict[str, float]:
-    """A product's own nouns are in many sentences, and so say little of what one of them asks."""
-    uses = collections.Counter(key for request in requests for key in request.keys)
-    return {key: 1 / (1 + math.log(max(1, used / RARE_USES))) for key, used in uses.items()}
+def _firm_clauses(sentence: Sentence) -> set[tuple[frozenset[str], bool]]:
+    lasting = (clause for clause in clauses(sentence.text) if sentence.cues(clause.text) & _LASTING_CUES)
+    return {(words, clause.negated) for clause in lasting if (words := subject_words(clause.text))}
 
 
-def name_other_things(one: Request, other: Request) -> bool:
-    """The same sentence with another object, as in "use tabs" and "use spaces", asks for something else."""
-    if one.keys == other.keys or len(one.keys) != len(other.keys) or set(one.keys) == set(other.keys):
+def _is_same_matter(rule: Sentence, other: Sentence, *, related: bool) -> bool:
+    """Sentences that are `related` in meaning need fewer words in common, and across languages none."""
+    ours, theirs = rule.words, other.words
+    shared = len(ours & theirs)
+    if related and len({rule.reaction.language, other.reaction.language} - {""}) == 2:
+        return True
+    # "Reply in French" and "reply in German" ask for different things, however alike they are.
+    if len(ours - theirs) == len(theirs - ours) == 1 and shared < (3 if is_negated(rule.text) else 4):
         return False
-    chosen = one.has("choose") and other.has("choose") and one.keys[1:] == other.keys[1:]
-    return chosen or one.keys[:-1] == other.keys[:-1]
+    fewer, both = min(len(ours), len(theirs)), len(ours) + len(theirs)
+    return shared * 2 > fewer if related else shared >= 0.7 * fewer and shared * 2 >= 0.55 * both
 
 
-def _is_stated(members: Sequence[Request]) -> bool:
-    """Put as a rule on two occasions, or once in so many words."""
-    firm = [request for request in members if firmness(request)]
-    return len(occasions(firm)) >= 2 or any(firmness(request) == RULE for request in firm)
+def _asks_the_same(rule: Sentence, other: Sentence) -> bool:
+    """Of sentences on one matter. Two that differ only in one place ask for two things, unless that is the verb."""
+    if other.text.endswith(("?", "？")) and not rule.words <= other.words:
+        return False
+    ours, theirs = ([word for word in map(subject_words, said.text.split()) if word] for said in (rule, other))
+    edits = [edit for edit in SequenceMatcher(None, ours, theirs).get_opcodes() if edit[0] != "equal"]
+    return not (len(edits) == 1 and edits[0][0] == "replace" and edits[0][1] > 0)
 
 
-def _group(members: list[Request]) -> Group:
-    best = max(most_telling(members), key=firmness)
-    return Group(
-        founding_key(members),
+def _contradicts(rule: Sentence, other: Sentence) -> bool:
+    if rule.words.isdisjoint(other.words):
+        return is_negated(_point(rule, rule.words)) != is_negated(_point(other, other.words))
+    return opposed(rule.text, other.text)
+
+
+def _point(sentence: Sentence, words: Set[str]) -> str:
+    """From the first clause that holds one of the words: without the "No," or the task that leads up to it."""
+    start = next((clause.start for clause in clauses(sentence.text) if subject_words(clause.text) & words), 0)
+    return re.sub(r"(?i)^(?:and|also|so|but|please) ", "", sentence.text[start:])
+
+
+def _is_team(sentences: Sequence[Sentence]) -> bool:
+    """One person also turns up under a second account now and then, on a server or in a container."""
+    people = collections.Counter({sentence.session.id: sentence.person for sentence in sentences}.values())
+    return sum(sessions >= _TEAMMATE_SESSIONS for person, sessions in people.items() if person) > 1
+
+
+def _finding(members: list[Sentence], firmness: dict[Sentence, int], *, sure: bool, team: bool) -> Finding:
+    """It is worded by the firmest sentence that holds the most of what the others say, and the least besides."""
+    uses = collections.Counter(word for member in members for word in member.words)
+
+    def worth(member: Sentence) -> tuple[int, int, int, float, str]:
+        shared = sum(1 if uses[word] > 1 else -1 for word in member.words)
+        return firmness[member], shared, len(key_words(member.text)), member.time, member.text
+
+    members.sort(key=worth, reverse=True)
+    point = _point(members[0], {word for word in uses if uses[word] > 1})
+    several = team and len({member.person for member in members}) > 1
+    return finding_of(
         "preference",
-        titled(RESTATED, best.clause),
+        f"{'People' if several else 'You'} keep saying: {quoted(point)}",
         members,
-        confidence=1.0 if any(map(is_lasting, members)) else 0.7,
-        lesson=best.clause if firmness(best) and not best.has("question") else unasked(plainest(members)),
+        1.2 if sure else FAINT,
+        lesson="" if point.endswith(("?", "？")) or not sure else point[0].upper() + point[1:],
+        scope="personal" if team and not several else "project",
     )

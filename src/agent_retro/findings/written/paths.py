@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 from agent_retro.base.git import git
 from agent_retro.base.paths import is_rooted
-from agent_retro.findings.model import Finding
+from agent_retro.findings.model import Finding, MissingPath
 from agent_retro.instructions.model import Instructions, Line
-from agent_retro.instructions.wording import clauses, forbids
+from agent_retro.language.clauses import clauses, is_negated
 
 _TOKEN = re.compile(r"(?<![\w./~:-])(?:\./)?((?:~/|/)?\.?[\w-]+(?:[./]\.?[\w-]+)*)", re.A)
 _MAY_BE_ABSENT = re.compile(r"\b(?:if|unless|optional|creates?|created|generate[sd]?|removed|deleted|renamed)\b", re.I)
@@ -19,7 +19,9 @@ _MAY_BE_ABSENT = re.compile(r"\b(?:if|unless|optional|creates?|created|generate[
 
 def misleading_lines(instructions: Instructions, finding: Finding) -> list[tuple[Line, str]]:
     """Each with its corrected text, which is empty where the right path is unknown. What loads first comes first."""
-    path, right = finding.subject.get("path", ""), finding.subject.get("correct_path", "")
+    if not isinstance(finding.detail, MissingPath):
+        return []
+    path, right = finding.detail.path, finding.detail.correct_path
     name = posixpath.basename(path)
     # A relative path in a file for all of the user's projects may be right in the others.
     owners = ("team", "personal", "user") if path.startswith(("~", "/")) else ("team", "personal")
@@ -27,7 +29,8 @@ def misleading_lines(instructions: Instructions, finding: Finding) -> list[tuple
     files.sort(key=lambda file: "start" not in file.loads.values())
     found = []
     for line in (line for file in files for line in file.lines if name and name in line.text and not line.comment):
-        text = line.text
+        if (text := line.text).startswith("**Why:**"):  # a memory entry's account of the mistake
+            continue
         tokens = list(_tokens(instructions, line, path, right))
         for start, written in reversed(tokens):
             top = path.removesuffix(written)
@@ -53,8 +56,8 @@ def _tokens(instructions: Instructions, line: Line, path: str, right: str) -> It
             continue
         if any(os.path.lexists(base / written) for base in (top, line.file.path.parent)):
             continue
-        clause = next((clause for clause in clauses(line.text) if written in clause), "")
-        if not forbids(clause) and (right or not _MAY_BE_ABSENT.search(line.text)):
+        clause = next((clause.text for clause in clauses(line.text) if written in clause.text), "")
+        if not is_negated(clause) and (right or not _MAY_BE_ABSENT.search(line.text)):
             yield match.start(1), written
 
 

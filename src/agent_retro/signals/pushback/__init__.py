@@ -1,8 +1,8 @@
 """How a person reacted to the agent, for every message that they wrote.
 
 exchanges.py pairs a message with the agent's turns around it. features.py describes the pair by its words (prose.py,
-cues.py) and by what was done (conduct.py), and classifier.py scores that. reactions.py decides, heeding what the user
-has taught (teaching.py). trust.py says how far the result holds in each language.
+cues.py) and by what was done (surrounding_actions.py), and classifier.py scores that. reactions.py decides, heeding
+what the user has taught (teaching.py). trust.py says how far the result holds in each language.
 """
 
 from __future__ import annotations
@@ -12,9 +12,9 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from agent_retro.agents.model import Session, Step
 from agent_retro.history.signal import Signal
 from agent_retro.signals.pushback.teaching import load_phrases
-from agent_retro.transcripts.model import Session, Step
 
 DATA = os.path.join(os.path.dirname(__file__), "data")
 WEIGHTS = os.path.join(DATA, "pushback.json")

@@ -14,7 +14,7 @@ import operator
 import msgspec
 
 from agent_retro.base.errors import RetroError
-from agent_retro.signals import pieces
+from agent_retro.language import pieces
 from agent_retro.signals.pushback import WEIGHTS
 from agent_retro.signals.pushback.features import Features
 

@@ -13,7 +13,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Literal
 
-from agent_retro.signals import pieces
+from agent_retro.language.tokens import fold
 from agent_retro.signals.pushback import DATA
 from agent_retro.signals.pushback.prose import BREAK
 
@@ -110,7 +110,7 @@ def _phrases(language: str, part: Part) -> _Node:
             continue
         for phrase in phrases:
             node = root
-            for unit in _units(_UNIT.findall(pieces.fold(phrase)), language):
+            for unit in _units(_UNIT.findall(fold(phrase)), language):
                 if unit not in node:
                     node[unit] = _Node()
                     if unit.endswith("*"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from agent_retro.transcripts.model import Step
+from agent_retro.agents.model import Step
 
 
 @dataclass(slots=True)

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from agent_retro.signals import pieces
-from agent_retro.signals.language import identify
-from agent_retro.signals.pushback import conduct, cues, prose
+from agent_retro.agents.model import Step
+from agent_retro.language import pieces
+from agent_retro.language.detection import identify
+from agent_retro.signals.pushback import cues, prose, surrounding_actions
 from agent_retro.signals.pushback.exchanges import Exchange, exchanges
-from agent_retro.transcripts.model import Step
 
 _WRITTEN_START, _WRITTEN_END = 500, 200
 _REPLY_CHARACTERS = 100
@@ -70,8 +70,8 @@ def extract(exchange: Exchange, usual_language: str = "") -> Features:
     where = situation(answered=bool(replied), has_calls=exchange.has_calls)
     named = _message_cues(tokens, language, len(rows)) | {
         "shape": _shape(text, pasted, tokens, len(rows)),
-        "lead-up": conduct.lead_up(exchange),
-        "response": conduct.response(exchange),
+        "lead-up": surrounding_actions.lead_up(exchange),
+        "response": surrounding_actions.response(exchange),
         "situation": {where: 1.0},
     }
     if replied:

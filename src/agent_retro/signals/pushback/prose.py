@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from agent_retro.signals import pieces
+from agent_retro.language.tokens import LETTERS, fold
 
 BREAK = "^"
 """The token between sentences, which also begins and ends a text."""
@@ -20,7 +20,7 @@ _SYMBOL = re.compile(r"[\d{}\[\]<>=;:|$\\/_()]")
 _SYMBOL_SHARE = 0.16
 _MARKS = r"[,?!]|[.:;\n。—]+"
 _ASCII_TOKEN = re.compile(rf"[a-z]+|{_MARKS}")
-_TOKEN = re.compile(rf"{pieces.LETTERS}|[、،؟]|{_MARKS}")
+_TOKEN = re.compile(rf"{LETTERS}|[、،؟]|{_MARKS}")
 _SPELLINGS = {"、": (",",), "،": (",",), "؟": ("?", BREAK), "?": ("?", BREAK), "!": ("!", BREAK)}
 _SPELLINGS |= {
     f"{verb}t": (verb, "t") for verb in ("don", "doesn", "didn", "isn", "aren", "wasn", "can", "won", "shouldn")
@@ -55,7 +55,7 @@ def without_names(text: str) -> str:
 
 def tokens(text: str) -> list[str]:
     """Folded words, commas, question and exclamation marks, and breaks."""
-    folded = pieces.fold(text)
+    folded = fold(text)
     found = [BREAK]
     for token in (_ASCII_TOKEN if folded.isascii() else _TOKEN).findall(folded):
         if token in _SPELLINGS:

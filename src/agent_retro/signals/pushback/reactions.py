@@ -7,15 +7,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import cast
 
+from agent_retro.agents.model import Session, Step
 from agent_retro.base.text import one_line
-from agent_retro.signals import pieces
+from agent_retro.language.tokens import fold
 from agent_retro.signals.pushback import Kind, Reaction
 from agent_retro.signals.pushback.classifier import load_classifier
-from agent_retro.signals.pushback.conduct import agent_asked
 from agent_retro.signals.pushback.exchanges import Exchange
 from agent_retro.signals.pushback.features import extract_all
+from agent_retro.signals.pushback.surrounding_actions import agent_asked
 from agent_retro.signals.pushback.teaching import Label, PushbackSettings, load_labels, load_phrases
-from agent_retro.transcripts.model import Session, Step
 
 # The labelled messages hold hardly any of the following sorts, so these log odds are set and not learned.
 _PROMPTED = -2.0
@@ -89,9 +89,9 @@ def _by_phrases(text: str, settings: PushbackSettings) -> Label:
 def _holds(text: str, phrases: Sequence[str]) -> bool:
     """Whatever the case and the spacing. In the Latin and Cyrillic scripts a phrase must be whole words."""
     letter = "[0-9a-z\u00df-\u024f\u0430-\u045f]"
-    patterns = [r"\s+".join(map(re.escape, pieces.fold(phrase).split())) for phrase in phrases if phrase.strip()]
+    patterns = [r"\s+".join(map(re.escape, fold(phrase).split())) for phrase in phrases if phrase.strip()]
     edge = f"(?:(?<!{letter})|(?!{letter}))"
-    return bool(patterns) and bool(re.search(f"{edge}(?:{'|'.join(patterns)}){edge}", pieces.fold(text)))
+    return bool(patterns) and bool(re.search(f"{edge}(?:{'|'.join(patterns)}){edge}", fold(text)))
 
 
 def _describe(session: Session, step: Step) -> str:

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import msgspec
 
 from agent_retro.base.atomic import locked, write_atomic
-from agent_retro.base.errors import RetroError
-from agent_retro.base.folders import data_folder, make_data_folder
+from agent_retro.base.folders import make_data_folder
 from agent_retro.base.repository import find_checkout
 from agent_retro.base.settings import read_settings, settings_file, team_settings_file
-from agent_retro.history.versions import check_version
-
-FORMAT_VERSION = 1
+from agent_retro.state.gone import Gone
+from agent_retro.state.records import read_record
+from agent_retro.state.stores import LABELS
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Label(msgspec.Struct, omit_defaults=True):
 
 
 class Labels(msgspec.Struct):
-    version: int = FORMAT_VERSION
+    version: int = LABELS.version
     sessions: dict[str, dict[int, Label]] = {}
     """By session id and step. No text is kept here."""
 
@@ -60,14 +58,16 @@ def save_label(session: str, step: int, label: Label) -> None:
     make_data_folder()
     with locked(_labels_file() + ".lock"):
         sessions = load_labels().sessions
-        steps = {number: one for number, one in (sessions.get(session, {}) | {step: label}).items() if one != Label()}
+        steps = {
+            number: kept for number, kept in (sessions.get(session, {}) | {step: label}).items() if kept != Label()
+        }
         _write_labels(sessions | {session: steps})
 
 
-def forget_labels(sessions: Iterable[str]) -> None:
+def forget_labels(gone: Gone) -> None:
     if os.path.exists(_labels_file()):
         with locked(_labels_file() + ".lock"):
-            _write_labels(load_labels().sessions | {session: {} for session in sessions})
+            _write_labels({session: steps for session, steps in load_labels().sessions.items() if not gone(session)})
 
 
 def _write_labels(sessions: dict[str, dict[int, Label]]) -> None:
@@ -76,7 +76,7 @@ def _write_labels(sessions: dict[str, dict[int, Label]]) -> None:
 
 
 def _labels_file() -> str:
-    return os.path.join(data_folder(), "labels.json")
+    return os.fspath(LABELS.path())
 
 
 def _stamp(path: str) -> tuple[object, ...]:
@@ -95,12 +95,4 @@ def _read_phrases(checkout: str, *stamps: object) -> PushbackSettings:
 
 @functools.lru_cache(maxsize=1)
 def _read_labels(path: str, stamp: object) -> Labels:
-    if not stamp:
-        return Labels()
-    with open(path, "rb") as file:
-        content = file.read()
-    try:
-        check_version(content, FORMAT_VERSION, path)
-        return msgspec.json.decode(content, type=Labels)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise RetroError(f"{path} is damaged ({error}). Mend it, or delete it to drop your labels.") from error
+    return read_record(LABELS.path(), Labels) or Labels()

@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 
 from agent_retro.base.text import count
-from agent_retro.signals.language import NAMES
+from agent_retro.language.detection import NAMES
 from agent_retro.signals.pushback import Reaction
 
 Level = Literal["measured", "tested", "untested", "blind"]

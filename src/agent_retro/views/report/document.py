@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 import base64
+import collections
 import hashlib
 import re
 from importlib import resources
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
 from agent_retro import __version__
 from agent_retro.base.text import count
+from agent_retro.findings.ranking import PAGE_PLACES
+from agent_retro.views.finding import STATUSES
 from agent_retro.views.lessons import percent
 from agent_retro.views.output import duration, rewording
-from agent_retro.views.page import PAGE_ITEMS
 from agent_retro.views.quotes import fit_result
 from agent_retro.views.report import charts
-from agent_retro.views.report.content import Report
-from agent_retro.views.suggestions import discreet, suggested, suggesting
+from agent_retro.views.suggestions import suggested, suggesting
 
 _BRIEF_COLUMNS = 125
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
-def render(report: Report) -> str:
+def render(report: dict[str, Any]) -> str:
     """Only its own style and script may run, by their hashes, so even text that escaped could do nothing."""
     style, script = _asset("report.css"), _asset("report.js")
     policy = (
@@ -41,12 +43,13 @@ def render(report: Report) -> str:
     environment.filters.update(
         count=count, percent=percent, duration=duration, day=_day, short=_short, code=_code, command=_command
     )
-    environment.filters.update(suggesting=suggesting, plural="{}s".format)
+    environment.filters.update(suggesting=suggesting, plural="{}s".format, tally=collections.Counter)
     environment.filters.update(brief=lambda quote: fit_result(quote, _BRIEF_COLUMNS))
-    environment.globals.update(report=report, charts=charts, page_items=PAGE_ITEMS, version=__version__)
+    environment.globals.update(
+        report=report, charts=charts, page_items=PAGE_PLACES, statuses=STATUSES, version=__version__
+    )
     page = environment.get_template("page.html")
-    with discreet():
-        return page.render(policy=Markup(policy), style=Markup(style), script=Markup(script))
+    return page.render(policy=Markup(policy), style=Markup(style), script=Markup(script))
 
 
 def _asset(name: str) -> str:
@@ -64,7 +67,7 @@ def _command(command: str) -> str:
 def _code(text: str) -> Markup:
     """Escaped, with what stands between backticks as code."""
     pieces = re.split(r"`([^`]+)`", rewording.get()(text))
-    return Markup().join(Markup("<code>{}</code>").format(one) if at % 2 else one for at, one in enumerate(pieces))
+    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(pieces))
 
 
 def _day(iso: str, year: bool = False) -> str:

@@ -1,0 +1,1 @@
+"""Whether each written rule is followed, ignored, stale or never loaded."""

@@ -1,0 +1,1 @@
+"""Splitting and comparing text."""

@@ -1,1 +1,0 @@
-"""Proposals, approval, the journal, undo, effect and escalation."""

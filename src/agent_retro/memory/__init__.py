@@ -1,0 +1,1 @@
+"""Compacting an agent's memory."""

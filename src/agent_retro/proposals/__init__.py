@@ -1,0 +1,1 @@
+"""Drafting, approving and undoing changes to the instructions."""

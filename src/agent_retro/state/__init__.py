@@ -1,0 +1,1 @@
+"""Stored formats, and writes that land whole or not at all."""

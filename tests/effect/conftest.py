@@ -1,8 +1,0 @@
-import pytest
-
-from tests.effect.story import Story
-
-
-@pytest.fixture
-def story(project, retro):
-    return Story(project, retro)
