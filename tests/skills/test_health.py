@@ -125,6 +125,17 @@ def test_a_linters_complaint_is_the_agents_only_if_its_edits_mended_it(project, 
     assert len(health(retro)["patterns"]) == mended
 
 
+def test_a_value_from_a_command_is_never_learned(project, retro):
+    for day in range(2):
+        session = Claude(project, day=day).person("Release it").skill("ship")
+        session.shell("shopctl sync", "Error: no shelf was chosen for the sync", code=1)
+        session.shell("shopctl sync --shelf swordfish", "done").agent("Released.").save()
+
+    (pattern,) = health(retro)["patterns"]
+
+    assert "`--shelf …`" in pattern["lesson"] and "`--shelf …`" in pattern["fix"]
+
+
 def test_a_way_round_a_check_is_never_learned(project, retro):
     for day in range(2):
         session = Claude(project, day=day).person("Release it").skill("ship")

@@ -41,14 +41,14 @@ def _build(history: History, instructions: Instructions, meanwhile: Work | None)
     # A run that finds its answer in the cache loads none of these.
     from agent_retro.findings.finders import find_recurring
     from agent_retro.findings.ranking import rank
-    from agent_retro.findings.safety import way_round, without_values
+    from agent_retro.findings.safety import safe_lesson, without_values
     from agent_retro.findings.status import assign_status
 
     findings, checkout = find_recurring(history, meanwhile), history.project.checkout
     assign_status(findings, instructions, history)
     ranked = rank(findings, history.sessions())
     for finding in (finding for finding in ranked if finding.lesson):
-        finding.lesson = "" if way_round(finding.lesson) else without_values(finding.lesson, checkout)
+        finding.lesson = safe_lesson(finding.lesson, checkout)
         if isinstance(finding.detail, FailedCommand) and finding.detail.fix:
             finding.title = without_values(finding.title, checkout)
     return ranked

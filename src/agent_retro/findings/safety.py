@@ -66,6 +66,11 @@ _OPAQUE = re.compile(
 )
 
 
+def safe_lesson(lesson: str, checkout: Path) -> str:
+    """What may be drafted of a lesson that code worded."""
+    return "" if way_round(lesson) else without_values(lesson, checkout)
+
+
 def way_round(text: str) -> str:
     """The way round a safety check that the text advises; empty where it names none, or only warns of one."""
     warns = False

@@ -12,6 +12,7 @@ import msgspec
 from agent_retro.base.text import one_line
 from agent_retro.findings.hits import code, failure_hit
 from agent_retro.findings.model import Evidence
+from agent_retro.findings.safety import safe_lesson, without_values
 from agent_retro.findings.tools.cures import agreed_cure
 from agent_retro.findings.tools.group import Group
 from agent_retro.findings.tools.wording import word
@@ -107,7 +108,9 @@ def _error(history: History, key: str, members: list[tuple[Run, Failure]]) -> Pa
     ]
     pattern = _pattern("error", key, title, seen)
     if (cure := agreed_cure(group.members)) and (wording := word(group, cure)):
-        pattern.fix, pattern.lesson, pattern.terms = wording.title, wording.lesson, list(wording.terms[1:])
+        checkout = history.project.checkout
+        pattern.fix, pattern.lesson = without_values(wording.title, checkout), safe_lesson(wording.lesson, checkout)
+        pattern.terms = list(wording.terms[1:])
         hits = (failure_hit(*member, cure=cure.call) for member in group.members)
         pattern.fix_example = next((hit.fix for hit in hits if hit.fix), None)
     return pattern
