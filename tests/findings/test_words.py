@@ -9,6 +9,7 @@ from agent_retro.findings.retrospective import find_all
 from agent_retro.history.scope import Scope
 from agent_retro.triggers.parsing import parse_trigger
 from tests.builders import Claude
+from tests.judge.judged import Judge, cited, wish, write_history
 
 
 def session(project, day, **options):
@@ -305,6 +306,18 @@ def test_a_lesson_of_several_projects_is_offered_once_at_user_scope(project, tmp
 
     assert everywhere == {"Alway": ("user", 4), "Never": ("project", 2)}
     assert here == {"Alway": ("user", 2), "Never": ("project", 2)}
+
+
+def test_user_scope_follows_other_projects_after_a_judge_has_read_this_one(project, retro, tmp_path):
+    say(project, *["Always round prices half up."] * 2)
+    Judge(retro, tmp_path).answer(wish(*map(cited, write_history(project, first_day=5))))
+    before = [finding.scope for finding in found() if finding.worded_by == "code"]
+
+    say(tmp_path / "blog", *["Always round prices half up."] * 2, first_day=3)
+    found(all_projects=True)
+
+    assert before == ["project"]
+    assert [finding.scope for finding in found() if finding.worded_by == "code"] == ["user"]
 
 
 def test_a_failure_of_several_projects_has_user_scope_too(project, tmp_path):

@@ -27,7 +27,8 @@ def with_observations(history: History, instructions: Instructions, found: Seque
     observations = in_scope(history, read_notes().observations)
     if not observations:
         return list(found)
-    key = instructions.fingerprint + msgspec.json.encode(observations).decode()
+    scopes = [finding.scope for finding in found]  # They also depend on other projects' sessions.
+    key = instructions.fingerprint + msgspec.json.encode((observations, scopes)).decode()
     return history.cached("judged", key, list[Finding], lambda: _joined(history, instructions, found, observations))
 
 
