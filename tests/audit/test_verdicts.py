@@ -1,7 +1,13 @@
 """Whether a rule is kept, by the sessions that were told it."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
+from agent_retro.cli.open_history import open_history
+from agent_retro.history.scope import Scope
 from tests.agents.builders import Cursor
 from tests.audit.ruled import CHECK
 from tests.builders import Codex
@@ -262,6 +268,19 @@ def test_no_guard_is_offered_for_an_agent_in_which_none_acts(ruled):
         Cursor(ruled.project, day=day).person("Fix it").shell("git stash").save()
 
     assert ruled.audit()[0]["fix"].startswith("No guard acts in Cursor")
+
+
+def test_a_later_run_builds_on_the_counts_of_an_earlier_one(ruled):
+    ruled.rules(CHECK)
+    for seed in "123":
+        ruled.commits(1, "make test")
+        command = [sys.executable, "-m", "agent_retro", "rules"]
+        subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, check=True, capture_output=True)
+
+    with open_history(Scope(), quiet=True) as history:
+        keys = history.database.connection.execute("SELECT key FROM cache WHERE name = 'tallies'").fetchall()
+
+    assert len(keys) == 1
 
 
 def test_a_rule_and_its_lesson_count_the_same_sessions(ruled, retro):

@@ -84,7 +84,9 @@ def tally(
     if not watched:
         return []
     whole = {session.id for session in whole_sessions(history)[-latest:]}
-    key = [([*map(_place, lines)], *rest) for lines, *rest in watched]
+    subjects = [([*map(_place, lines)], *rest) for lines, *rest in watched]
+    # A trigger holds sets, which each process would print in another order.
+    key = repr(msgspec.to_builtins((subjects, latest), order="deterministic"))
 
     def read(session: Session) -> list[Tally]:
         if session.id not in whole:
@@ -92,7 +94,7 @@ def tally(
         exposure = Exposure(history, instructions, session)
         return [_tally(exposure, subject) for subject in watched]
 
-    rows = history.cached_by_session("tallies", repr((key, latest)), list[Tally], read)
+    rows = history.cached_by_session("tallies", key, list[Tally], read)
     found = []
     for at, subject in enumerate(watched):
         own = [(session, row[at]) for session, row in rows if row and concerns(history, subject.lines, session)]
