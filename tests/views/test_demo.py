@@ -76,6 +76,14 @@ def test_what_a_draft_suggests_works_without_keep(retro, tmp_path, monkeypatch):
     assert len(list(tmp_path.glob("retro-demo-*"))) == 1
 
 
+def test_the_fix_of_a_rule_can_be_applied_without_keep(retro, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    drafted = retro("demo", "rules", "fix", "CLAUDE.md:5").out
+    approve = shlex.split(re.search(r"retro (demo [^`\n]*apply p-\w+)", drafted)[1])
+
+    assert "Applied" in retro(*approve).out
+
+
 def test_a_kept_demo_remembers_what_was_approved_also_inside_a_repository(retro, project):
     findings = retro("demo", "--keep", "kept", "--json").json["findings"]
     finding = next(finding for finding in findings if finding["status"] == "wrong")

@@ -32,7 +32,7 @@ from agent_retro.views.output import echo, print_json, remark, rewording
 _PATH_OPTIONS = ("--out", "--file", "--from")
 _DECIDING = (
     *("propose", "dismiss", "finish", "label", "batch", "interview", "next", "track", "compact", "update"),
-    *("review", "approve", "set", "disable", "remove"),
+    *("review", "fix", "approve", "set", "disable", "remove"),
 )
 _AFRESH = "Without --keep the demo starts afresh, with no proposals. Give the --keep that was shown with this one."
 _SUGGESTION = re.compile(rf"(?<![\w/.-])retro(?= (?:{'|'.join(sorted(set(NAMES) - {'demo'}))})\b| --|`)")
