@@ -52,6 +52,7 @@ class Client:
 
     def __init__(self, isolation):
         self.isolation, self.model = isolation, isolation.model
+        self.model.translate = self.translate
         self.plugin = isolation.home.parent / "plugin"
 
     def translate(self, call):

@@ -82,15 +82,7 @@ def claude_terminal(claude, *flags):
     return _opened(isolation, ["claude", "--permission-mode", "acceptEdits", *flags], "accept edits on")
 
 
-def codex_terminal(codex, *flags):
-    with codex.config.open("a") as config:
-        config.write(f'\n[projects."{codex.isolation.project}"]\ntrust_level = "trusted"\n')
-    command = ["codex", "--no-daemon", "--dangerously-bypass-hook-trust", *flags]
-    return _opened(codex.isolation, command, "scripted")
-
-
 def copilot_terminal(copilot, *flags):
     trust = {"COPILOT_ALLOW_ALL": "true"}  # the folder, and every tool
     copilot.isolation.environment |= trust
-    copilot.model.translate = copilot.translate
     return _opened(copilot.isolation, ["copilot", *flags], "commands")

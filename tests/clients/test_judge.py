@@ -71,11 +71,13 @@ def test_codex_judges_with_no_shell_mcp_server_or_transcript(codex, isolation, p
 
     assert page["judge"]["failure"] is None
     assert page["findings"][0]["title"] == TITLE
-    request = isolation.model.requests[-1]
-    assert request.body["text"]["format"]["strict"]
-    assert "ran-42" not in request.text
-    assert "spawn_agent" not in json.dumps(request.body)
-    assert "walrus" not in request.text
+    assert any(request.results for request in isolation.model.requests)
+    for request in isolation.model.requests:
+        assert request.body["text"]["format"]["strict"]
+        assert "ran-42" not in request.text
+        assert "exec_command" not in {tool.get("name") for tool in request.body["tools"]}
+        assert "spawn_agent" not in json.dumps(request.body)
+        assert "walrus" not in request.text
     assert transcripts(home) == before
     assert not (home / "started").exists()
 
