@@ -48,12 +48,11 @@ def _open(history: History) -> list[tuple[Question, Subject | Replayed]]:
     wordings = {subject.wording: subject for subject in loaded if _wants_trigger(subject, answers)}
     if wordings:  # their matches would only be those of a first guess
         return [(_about_rule(subject), subject) for subject in wordings.values()]
-    replayed = [
-        result
+    questions = [
+        (_about_matches(history, result, shown), result)
         for result in replay_rules(history, instructions, loaded, ("plain", "guess"))
-        if _to_show(result, answers)
+        if (shown := _to_show(result, answers))
     ]
-    questions = [(_about_matches(history, result, _to_show(result, answers)), result) for result in replayed]
     return [(question, result) for question, result in questions if question.id not in answers.passed_over]
 
 

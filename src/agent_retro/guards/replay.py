@@ -13,6 +13,7 @@ from agent_retro.effect.excuses import mentions, named, was_asked
 from agent_retro.guards.acceptance import Standing, change_guard, find_guard
 from agent_retro.history.history import History
 from agent_retro.instructions.loading import load_instructions
+from agent_retro.instructions.model import Instructions
 from agent_retro.triggers.derivation import describe_trigger, listed
 from agent_retro.triggers.drafting import demanding_line
 from agent_retro.triggers.matching import Judgment
@@ -99,11 +100,12 @@ def deny(history: History, name: str, *, force: bool = False) -> Standing:
 
 def replay(history: History, written: dict[str, Any], *, demanded_at: str = "") -> Replay:
     """Oldest first. Raises RetroError for a faulty trigger. `demanded_at` is the written rule that it enforces."""
-    key = repr((load_instructions(history.project).fingerprint, written, demanded_at))
-    return history.cached("replay", key, Replay, lambda: _replay(history, written, demanded_at))
+    instructions = load_instructions(history.project)
+    key = repr((instructions.fingerprint, written, demanded_at))
+    return history.cached("replay", key, Replay, lambda: _replay(history, instructions, written, demanded_at))
 
 
-def _replay(history: History, written: dict[str, Any], demanded_at: str) -> Replay:
+def _replay(history: History, instructions: Instructions, written: dict[str, Any], demanded_at: str) -> Replay:
     trigger, sessions = parse_trigger(written), whole_sessions(history)
     result = Replay(trigger=written, matches=[], chances=0, sessions_searched=len(sessions))
     for session in sessions:
@@ -119,7 +121,7 @@ def _replay(history: History, written: dict[str, Any], demanded_at: str) -> Repl
     for match in result.matches:
         forms.setdefault(match.form, []).append(match)
     unwanted = {form for form, matches in forms.items() if _is_unwanted(matches)}
-    line = demanding_line(load_instructions(history.project), written) if trigger.needs else None
+    line = demanding_line(instructions, written) if trigger.needs else None
     result.demanded_at = line.place if line else demanded_at
     for match in result.matches:
         match.likely_false = not match.objected and (match.asked or match.succeeded)

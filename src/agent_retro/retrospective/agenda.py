@@ -70,16 +70,17 @@ class Item:
 def gather_agenda(history: History) -> list[Item]:
     """The findings and rules that need attention, the proposals and guards that wait, then what was stated once."""
     findings = [finding for finding in gather_page(history).findings if next_step(history, finding).kind != "none"]
-    items, once = [_item_of(history, finding) for finding in findings], stated_once(history)
+    in_need, waiting = follow_rules(history).in_need, _waiting(history)
+    items, once = [_item_of(finding, in_need, waiting) for finding in findings], stated_once(history)
     dismissed = select(history, once).dismissed
-    last = [_item_of(history, finding) for finding in once if finding not in dismissed]
+    last = [_item_of(finding, in_need, waiting) for finding in once if finding not in dismissed]
     joined = [item.rules for item in items]
     guards = list_guards(history.project)
-    for rules in follow_rules(history).in_need:
+    for rules in in_need:
         guarded = rules[0].verdict == "ignored" and guards_of(guards, rules[0].lesson, rules[0].trigger)
         items += [] if guarded or rules in joined else [Item(rules=rules)]
     taken = [item.proposal for item in (*items, *last)]
-    items += [Item(proposal=proposal) for proposal in _waiting(history) if proposal not in taken]
+    items += [Item(proposal=proposal) for proposal in waiting if proposal not in taken]
     idle = [standing for standing in guards if standing.state in _UNAPPROVED]
     own = [standing_for(history, finding) for finding in findings if idle]
     return [*items, *(Item(guard=standing.guard) for standing in idle if standing not in own), *last]
@@ -92,12 +93,14 @@ def named_item(history: History, name: str) -> Item:
     subject = look_up(history, name)
     if isinstance(subject, Audited):
         return Item(rules=next((rules for rules in follow_rules(history).in_need if subject in rules), [subject]))
-    return _item_of(history, subject) if isinstance(subject, Finding) else Item(proposal=subject)
+    if isinstance(subject, Finding):
+        return _item_of(subject, follow_rules(history).in_need, _waiting(history))
+    return Item(proposal=subject)
 
 
-def _item_of(history: History, finding: Finding) -> Item:
-    rules = next((rules for rules in follow_rules(history).in_need if _is_about(finding, rules[0])), ())
-    proposal = next((proposal for proposal in reversed(_waiting(history)) if proposal.finding == finding.id), None)
+def _item_of(finding: Finding, in_need: list[list[Audited]], waiting: list[Proposal]) -> Item:
+    rules = next((rules for rules in in_need if _is_about(finding, rules[0])), ())
+    proposal = next((proposal for proposal in reversed(waiting) if proposal.finding == finding.id), None)
     return Item(finding, rules, proposal)
 
 
@@ -166,7 +169,8 @@ def _weigh(history: History, item: Item) -> None:
     proposal, finding = item.proposal, item.finding
     item.request = proposal.request if proposal else item.request
     item.contradicts = contradicted(load_instructions(history.project), proposal) if proposal else ()
-    if finding and (standing := standing_for(history, finding)):
+    standing = standing_for(history, finding) if finding else None
+    if standing:
         item.guard = standing.guard if standing.state in _UNAPPROVED else None
     elif finding and not (item.rules and item.guard):
         reason = proposal.lesson.text if proposal and proposal.lesson else ""
@@ -177,7 +181,7 @@ def _weigh(history: History, item: Item) -> None:
             item.rules[0].place if item.rules else finding.where if finding and finding.status == "ignored" else ""
         )
         item.replayed = replay(history, item.guard.enforced, demanded_at=written)
-        if finding and not (item.replayed.clean or written or standing_for(history, finding)):
+        if finding and not (item.replayed.clean or written or standing):
             item.guard = None
 
 

@@ -55,7 +55,8 @@ def check_rules(file: InstructionFile, checkout: Path, spans: Sequence[Span], ti
     for draft in drafts_of(file, checkout):
         if kind := _kind(draft):
             rule = Rule(draft.line.number, kind, one_line(draft.text, MAX_RULE), draft.heading)
-            marked = (_breach(rule, draft, span, timeline) or _named(rule, draft, span, timeline) for span in spans)
+            mistakes = list(_mistakes(draft, timeline)) if spans else []
+            marked = (_breach(rule, mistakes, span) or _named(rule, draft, span, timeline) for span in spans)
             yield min(marked, key=lambda check: GRAVEST_FIRST.index(check.mark), default=Check(rule))
 
 
@@ -73,14 +74,19 @@ def _kind(draft: Drafted) -> RuleKind | None:
     return "must" if demands or draft.commands or draft.checks else None
 
 
-def _breach(rule: Rule, draft: Drafted, span: Span, timeline: Timeline) -> Check | None:
+def _mistakes(draft: Drafted, timeline: Timeline) -> Iterator[list[int]]:
+    """For each of its plain checks, the steps of the session that went against it."""
     for check in (check for check in draft.checks if check.kind == "plain"):
         try:
             chances = chances_in(timeline, parse_trigger(sparing(check.trigger, draft.text)))
         except RetroError:  # it is past a trigger's limits
             continue
-        mistakes = [timeline[at][0].number for at, judgment in chances if judgment.mistake]
-        if own := [number for number in mistakes if number in span.numbers]:
+        yield [timeline[at][0].number for at, judgment in chances if judgment.mistake]
+
+
+def _breach(rule: Rule, mistakes: Sequence[list[int]], span: Span) -> Check | None:
+    for numbers in mistakes:
+        if own := [number for number in numbers if number in span.numbers]:
             return Check(rule, "broken", "a call went against it", own[:MAX_STEPS])
     return None
 

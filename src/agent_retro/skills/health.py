@@ -75,7 +75,7 @@ def skill_health(history: History, instructions: Instructions | None = None) -> 
         return {name: find_patterns(history, runs) for name, runs in by_skill.items()}
 
     patterns = history.cached("skill patterns", " ".join(by_skill), dict[str, list[Pattern]], all_patterns)
-    judged = judged_patterns(history)
+    judged = judged_patterns(history, instructions)
     skills = [
         _health(instructions, name, runs, _joined(judged[name], patterns[name])) for name, runs in by_skill.items()
     ]

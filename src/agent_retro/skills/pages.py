@@ -10,6 +10,7 @@ from agent_retro.findings.observations import read_notes
 from agent_retro.findings.ranking import for_a_page
 from agent_retro.findings.retrospective import find_observed
 from agent_retro.history.history import History
+from agent_retro.instructions.model import Instructions
 from agent_retro.judge.pages import Page, page_about
 from agent_retro.skills.inspection import Inspection
 from agent_retro.skills.patterns import MAX_EXAMPLES, Pattern
@@ -48,12 +49,12 @@ def session_page(inspection: Inspection) -> Page:
     return page_about(inspection.history, f"Skills that ran: {used}", _OF_A_SESSION, [(inspection.session, steps)])
 
 
-def judged_patterns(history: History) -> dict[str, list[Pattern]]:
+def judged_patterns(history: History, instructions: Instructions) -> dict[str, list[Pattern]]:
     """By skill: what the judge saw in two conversations, or a person stated as a rule."""
     patterns: dict[str, list[Pattern]] = collections.defaultdict(list)
     if not any(observation.skill for observation in read_notes().observations):
         return patterns
-    for finding in for_a_page(find_observed(history)):
+    for finding in for_a_page(find_observed(history, instructions)):
         lasting = not finding.seen_once or (finding.kind == "preference" and finding.standing)
         if finding.skill and finding.worded_by == "judge" and finding.kind != "routine" and lasting:
             pattern = Pattern(

@@ -1,5 +1,6 @@
 """What Claude Code loads."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def loading(project: Project) -> Loading:
         skips_main_checkout=True,
         below="path",
         imports=4,
-        import_bound=lambda launch: None if _allows_outside_imports(project, launch) else launch,
+        import_bound=functools.cache(lambda launch: None if _allows_outside_imports(project, launch) else launch),
         not_imported=[".mdc"],
         drops_comments=True,
         excluded=texts(settings.get("claudeMdExcludes")),

@@ -136,7 +136,8 @@ class Reader(Reading[State]):
             self.prompt(key, words, "person", "command", name=skills[0])
         elif self.prompt(key, words, "person") and self.head.kind == "subagent":
             calls = (step for step in self.recorder.conversation() if step.action == "agent")
-            self._tie(next((call for call in calls if self.recorder.redact(words)[:200] in call.text), None))
+            task = self.recorder.redact(words)[:200]
+            self._tie(next((call for call in calls if task in call.text), None))
         for name, path, body in zip(skills[::3], skills[1::3], skills[2::3], strict=True):
             self.notice(f"{key}:{name}", "skill", body.strip(), name=name, path=portable(path).rpartition("/")[0])
 
