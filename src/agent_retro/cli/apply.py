@@ -8,8 +8,7 @@ from agent_retro.base.errors import RetroError
 from agent_retro.base.projects import Project
 from agent_retro.cli.decisions import decide_each, ignores_scope
 from agent_retro.cli.open_history import open_history
-from agent_retro.cli.options import json_option
-from agent_retro.cli.walking import is_attended
+from agent_retro.cli.options import is_attended, json_option
 from agent_retro.history.scope import Scope
 from agent_retro.instructions.loading import load_instructions
 from agent_retro.proposals.approval import apply

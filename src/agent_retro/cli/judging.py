@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import sys
 from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
 from agent_retro.base.text import count
-from agent_retro.cli.options import together
+from agent_retro.cli.options import is_attended, together
 from agent_retro.cli.scope import current_session
 from agent_retro.history.history import History
 from agent_retro.views.output import echo, print_result, remark
@@ -81,7 +80,7 @@ def show_preview(history: History, as_json: bool) -> None:
 def may_read(history: History) -> bool:
     """Asks whether to send what is unread. Only a person at a terminal can say yes, now or for good."""
     under_agent = current_session() or any(map(os.environ.get, _AGENT_VARIABLES))
-    if under_agent or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+    if under_agent or not is_attended():
         return False
     from agent_retro.judge.consent import keep_consent, read_consent
     from agent_retro.judge.unread import count_unread

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,10 @@ from agent_retro.base.errors import RetroError
 from agent_retro.base.text import decode_text
 
 Command = Callable[..., Any]
+
+
+def is_attended() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _session_of(context: click.Context, option: click.Parameter, name: str | None) -> str | None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 
 import click
 
 from agent_retro.base.errors import RetroError
+from agent_retro.cli.options import is_attended
 from agent_retro.cli.rewording import reworded
 from agent_retro.history.history import History
 from agent_retro.instructions.loading import load_instructions
@@ -30,10 +30,6 @@ _KEYS = {
     "x": ("dismiss", "put it away, until it has happened much more"),
     "q": ("quit", "sum up what you decided; the next review asks about the rest"),
 }
-
-
-def is_attended() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def pressed_key() -> str:

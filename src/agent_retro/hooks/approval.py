@@ -5,7 +5,6 @@ from __future__ import annotations
 from agent_retro.base.aliases import with_command
 from agent_retro.base.environment import launcher, load_dependencies
 from agent_retro.hooks.clients import CLAUDE
-from agent_retro.hooks.guard import GIT_SECONDS
 from agent_retro.hooks.invocations import Words, retro_arguments
 from agent_retro.hooks.protocol import Answer, Event
 
@@ -40,6 +39,7 @@ def ask_before_approving(event: Event) -> list[Answer]:
     from agent_retro.base.git import within
     from agent_retro.base.redaction import redact
     from agent_retro.base.text import harmless, one_line
+    from agent_retro.hooks.guard import GIT_SECONDS
 
     lines = []
     with within(GIT_SECONDS):
