@@ -8,12 +8,11 @@ import os
 import shlex
 from pathlib import Path
 
-from agent_retro.agents.model import Session
 from agent_retro.base.errors import NoTranscriptsError
 from agent_retro.base.text import count
 from agent_retro.history.database import Database
 from agent_retro.history.history import History
-from agent_retro.history.scope import is_within
+from agent_retro.history.scope import read_from
 from agent_retro.history.storage import load_sessions
 
 STDIN_NAME = "stdin"
@@ -37,14 +36,15 @@ def missing_sources(history: History) -> str:
     if not (given := history.given_sessions()):
         return ""
     earlier = [path for path in history.kept(_NAME, tuple[str, ...]) or () if os.path.exists(path)]
-    there = [session for session in given if any(_holds(path, session) for path in earlier)]
+    there = [session for session in given if read_from(session, earlier)]
     again = shlex.join(word for path in earlier for word in ("--from", path)) if there else "the same --from"
     return f"No session is read here. To count the {count(len(there or given), 'session')} read earlier, add {again}"
 
 
 def source_tags(history: History) -> list[str]:
     """A word for each --from that gave sessions, which `tagged_source` reads back. Stdin has to be given again."""
-    used = (path for path in history.scope.sources if any(_holds(path, session) for session in history.sessions()))
+    sessions = history.sessions()
+    used = (path for path in history.scope.sources if any(read_from(session, [path]) for session in sessions))
     return [_tag(path) if os.path.basename(path) != STDIN_NAME else "-" for path in used]
 
 
@@ -59,7 +59,3 @@ def tagged_source(tag: str) -> str:
 
 def _tag(path: str) -> str:
     return "tag:" + hashlib.sha256(os.fsencode(path)).hexdigest()[:8]
-
-
-def _holds(path: str, session: Session) -> bool:
-    return any(is_within(file, path) for file in session.files)

@@ -23,7 +23,7 @@ from agent_retro.history.database import Database, index_file
 from agent_retro.history.discovery import default_roots, discover, looks_like_transcript
 from agent_retro.history.forgetting import damaged_copies
 from agent_retro.history.packing import DamagedRecordError
-from agent_retro.history.scope import belongs_to, is_within
+from agent_retro.history.scope import belongs_to, read_from
 from agent_retro.history.settings import history_settings
 from agent_retro.history.storage import load_sessions
 
@@ -90,9 +90,7 @@ def check_index(project: Project, sources: tuple[str, ...], read: Counter[str]) 
         yield Check("index", "problem", f"{path} is damaged ({verdict}).", mend)
         return
     sessions = [entry.session for entry in stored]
-    given = (
-        session for session in sessions if any(is_within(file, path) for file in session.files for path in sources)
-    )
+    given = (session for session in sessions if read_from(session, sources))
     own = (session for session in sessions if belongs_to(project, session.project_id, session.project))
     read.update(session.agent for session in (given if sources else own))
     size = f"{os.path.getsize(path) / 1e6:,.1f} MB"

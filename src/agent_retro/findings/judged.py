@@ -58,7 +58,7 @@ def each_step_once(cited: Iterable[Cited]) -> list[Cited]:
 def _joined(
     history: History, instructions: Instructions, found: Sequence[Finding], observations: Sequence[Observation]
 ) -> list[Finding]:
-    from agent_retro.findings.ranking import rate
+    from agent_retro.findings.ranking import best_first, rate
     from agent_retro.findings.status import assign_status
 
     rows = {finding.id: finding for finding in found}
@@ -94,7 +94,7 @@ def _joined(
                 rows[observation.id].mended = Place(line.file.name, line.number, text)
                 rows[observation.id].scope = "project" if line.file.owner == "team" else "personal"
     rate(judged, history.sessions())
-    return sorted(rows.values(), key=lambda finding: (finding.faint, -finding.score, finding.id))
+    return sorted(rows.values(), key=best_first)
 
 
 def _as_finding(observation: Observation, own: Finding | None, others: Sequence[Finding]) -> Finding:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import msgspec
 
 Status = Literal["missing", "wrong", "ignored", "conflicting", "covered"]
+Remedy = Literal["instructions", "skill", "setting", "hook", "machine"]
 Kind = Literal["failure", "path", "refusal", "hook", "loop", "preference", "routine", "rework", "rule"]
 FROM_WORDS: frozenset[Kind] = frozenset({"preference", "routine", "rework"})
 """These come from what people wrote, so their titles may quote it."""
@@ -119,7 +120,7 @@ class Finding(msgspec.Struct, kw_only=True):
     """What a line of the instructions would have to mention to be about this."""
     lesson: str = ""
     """One general line that code or the judge could word; empty where it takes judgment."""
-    remedy: Literal["instructions", "skill", "setting", "hook", "machine"] = "instructions"
+    remedy: Remedy = "instructions"
     """Where the real fix lies. `machine` is a fact about one computer."""
     scope: Literal["project", "personal", "user"] = "project"
     place: Place | None = None

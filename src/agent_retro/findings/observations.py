@@ -12,14 +12,13 @@ import msgspec
 from agent_retro.base.atomic import locked
 from agent_retro.base.folders import make_data_folder
 from agent_retro.base.text import each_text
-from agent_retro.findings.model import Evidence, Finding, Occurrence
+from agent_retro.findings.model import Evidence, Finding, Occurrence, Remedy
 from agent_retro.history.history import History
 from agent_retro.state.gone import Gone
 from agent_retro.state.records import read_record, write_record
 from agent_retro.state.stores import OBSERVATIONS
 
 ObservedKind = Literal["preference", "routine", "failure"]
-Remedy = Literal["instructions", "skill", "setting", "hook", "machine"]
 Bearing = Literal["says", "contradicts", "misleads"]
 
 

@@ -44,7 +44,7 @@ def rank(findings: Sequence[Finding], sessions: Sequence[Session]) -> list[Findi
         doubtful = finding.faint or finding.stopped or finding.occasions == 1
         finding.faint = doubtful and finding.status != "wrong"
     kept: list[Finding] = []
-    for finding in sorted(recurring, key=_order):
+    for finding in sorted(recurring, key=best_first):
         if finding.score >= _LEAST_SCORE and not any(_is_same(finding, better) for better in kept):
             if any(_gainsays(finding, better) for better in kept):
                 finding.faint, finding.lesson = True, ""
@@ -53,7 +53,7 @@ def rank(findings: Sequence[Finding], sessions: Sequence[Session]) -> list[Findi
     scale = min(1.0, least / max((finding.score for finding in kept if finding.faint), default=1.0))
     for finding in kept:
         finding.score = round(finding.score * scale, 3) if finding.faint else finding.score
-    return sorted(kept, key=_order)
+    return sorted(kept, key=best_first)
 
 
 def rate(findings: Iterable[Finding], sessions: Sequence[Session]) -> None:
@@ -71,7 +71,7 @@ def for_a_page(findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in findings if not finding.faint]
 
 
-def _order(finding: Finding) -> tuple[bool, float, str]:
+def best_first(finding: Finding) -> tuple[bool, float, str]:
     return finding.faint, -finding.score, finding.id
 
 

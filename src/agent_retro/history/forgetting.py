@@ -18,7 +18,7 @@ from agent_retro.base.withheld import hashed
 from agent_retro.history.database import Database
 from agent_retro.history.packing import unpack_steps
 from agent_retro.history.schema import SESSION_TABLES
-from agent_retro.history.scope import belongs_to, is_within
+from agent_retro.history.scope import belongs_to, read_from
 from agent_retro.history.signal import MESSAGES
 from agent_retro.state.gone import Gone
 from agent_retro.state.records import read_record
@@ -56,7 +56,7 @@ def erasure_of_project(stored: list[Session], project: Project) -> Erasure:
 
 def erasure_of_source(stored: list[Session], source: str) -> Erasure:
     folder = os.path.realpath(os.path.expanduser(source))
-    if sessions := [session for session in stored if any(is_within(file, folder) for file in session.files)]:
+    if sessions := [session for session in stored if read_from(session, [folder])]:
         return Erasure(sessions)
     raise RetroError(f"No stored session was read from {folder}.")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
 import msgspec
 
@@ -40,6 +41,10 @@ def belongs_to(project: Project, project_id: str, folder: str) -> bool:
     if project_id:
         return project_id == project.id
     return any(is_within(portable(folder), portable(root), "/") for root in (str(project.root), *project.roots))
+
+
+def read_from(session: Session, sources: Sequence[str]) -> bool:
+    return any(is_within(file, source) for file in session.files for source in sources)
 
 
 def is_within(path: str, folder: str, separator: str = os.sep) -> bool:

@@ -30,7 +30,7 @@ from agent_retro.history.exclusion import Exclusion
 from agent_retro.history.forgetting import erase, gone_from, load_forgotten
 from agent_retro.history.ingest import Job, Rules
 from agent_retro.history.packing import pack, unpack
-from agent_retro.history.scope import Scope, belongs_to, is_within
+from agent_retro.history.scope import Scope, belongs_to, is_within, read_from
 from agent_retro.history.settings import HistorySettings
 from agent_retro.history.signal import Analysis
 from agent_retro.history.storage import Stored, load_names, load_sessions, resume, save
@@ -84,7 +84,7 @@ def in_place(stored: Stored, project: Project, scope: Scope) -> bool:
     if session.agent == pasted.AGENT:  # an edited text is another session
         return any(file in scope.sources and pasted.is_in(file, session.id) for file in session.files)
     if scope.sources:
-        return any(is_within(file, source) for file in session.files for source in scope.sources)
+        return read_from(session, scope.sources)
     return stored.found and (scope.all_projects or belongs_to(project, session.project_id, session.project))
 
 

@@ -16,8 +16,8 @@ from agent_retro.base.homes import without_homes
 from agent_retro.base.privacy import load_redactor
 from agent_retro.base.text import each_text, one_line
 from agent_retro.findings.judged import each_step_once, has_cause_of
-from agent_retro.findings.model import FROM_WORDS, Finding, finding_id
-from agent_retro.findings.observations import Bearing, NamedRule, Observation, ObservedKind, Remedy
+from agent_retro.findings.model import FROM_WORDS, Finding, Remedy, finding_id
+from agent_retro.findings.observations import Bearing, NamedRule, Observation, ObservedKind
 from agent_retro.findings.safety import way_round, without_values
 from agent_retro.history.history import History
 from agent_retro.instructions.loading import load_instructions

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any, get_args
 
-from agent_retro.findings.observations import Bearing, ObservedKind, Remedy
+from agent_retro.findings.model import Remedy
+from agent_retro.findings.observations import Bearing, ObservedKind
 
 SYSTEM = (
     "You review a coding agent's past sessions for the project's owner. Do what the top of the page asks, and answer "

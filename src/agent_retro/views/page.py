@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -15,7 +14,6 @@ from agent_retro.retrospective.next_step import next_step
 from agent_retro.retrospective.page import ENOUGH_SESSIONS, Page, work_sessions
 from agent_retro.signals.pushback.trust import describe_trust
 from agent_retro.views.finding import (
-    WIDTH,
     cite,
     command_lines,
     evidence_json,
@@ -39,7 +37,7 @@ _ADVICE_LINES = 8
 
 
 def page_lines(page: Page, preface: Sequence[str] = ()) -> list[str]:
-    width = page_width() if sys.stdout.isatty() else WIDTH
+    width = page_width()
     findings = [line for rank, finding in enumerate(page.findings, 1) for line in _finding(page, rank, finding, width)]
     return [*_opening(page, width), *preface, *findings, *_events(page, width), *_closing(page, width)]
 
